@@ -22,8 +22,13 @@ class Software:
 class Settings:
     """How the draws were made."""
 
-    kind: Literal["mcmc", "fixed_parameters", "approximation"] = "mcmc"
+    kind: Literal["mcmc", "fixed_parameters", "approximation", "particles", "walkers"] = "mcmc"
+    """Only `mcmc` means independent Markov chains."""
     algorithm: str | None = None
+    steps: tuple[str, ...] = ()
+    """The samplers of a `compound` algorithm."""
+    imputations: int = 1
+    """The chains are this many equal blocks, each fitted to another imputed data set."""
     software: tuple[Software, ...] = ()
     """The sampler first, then the interfaces to it."""
     warmup: int | None = None
@@ -36,6 +41,8 @@ class Settings:
     seconds: float | None = None
     declared: tuple[str, ...] = ()
     """The settings that come from the author and not from the fit."""
+    inferred: tuple[str, ...] = ()
+    """The settings that the fit suggests and does not record. A declaration overrules them."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,6 +87,10 @@ class Outcome:
     in_data_order: bool = True
     conditional: bool = False
     """Each observation's distribution depends on other observed values, as in a time series."""
+    unlike: Literal["censored", "truncated", "weighted", "imputed"] | None = None
+    """What was done to the data and cannot be done to replicates, so that none are compared."""
+    joint: tuple[str, ...] = ()
+    """The outcomes whose joint log-likelihood this holds. It then has no values of its own."""
 
     @property
     def aligned(self) -> bool:
@@ -110,3 +121,12 @@ class Fit:
     """Readable names for quantities, where the source implies them. Some start with "the"."""
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]] = field(default_factory=dict)
     """Names for the positions along each axis of a variable, where its indices are numbers."""
+    groupings: Mapping[str, Factor] = field(default_factory=dict)
+    """Each column that puts rows into groups with parameters of their own, with its levels spelt
+    as in the names of quantities."""
+    factors: Mapping[str, Factor] = field(default_factory=dict)
+    """The same for each column whose levels are written into the names of coefficients."""
+    dimensions: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The name of each axis of a variable, where the source has one."""
+    known_errors: bool = False
+    """Each row is an estimate with a known standard error, as in a meta-analysis."""

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 Level = Literal["top", "hierarchical", "standardised"]
-"""Fixed arguments; arguments that are parameters; or the unit-scale part of a
-hierarchical prior."""
+"""Fixed arguments; arguments that are parameters or each row's data; or the unit-scale part of a
+hierarchical prior or a latent variable."""
 Role = Literal["effect", "scale", "correlation", "other"]
 Origin = Literal["program", "user", "default", "flat", "declared"]
 Argument = float | str
@@ -37,6 +37,15 @@ class Prior:
     """Its arguments or bounds were computed from the outcome."""
     covers: tuple[str, ...] = ()
     """The fit's variables or quantities that it is the prior of, where not just `parameter`."""
+    exact: bool = False
+    """It is shown that nothing else in the model bears on the parameter before the data do, so
+    that this density, with its bounds and constraint, is the marginal prior."""
+    reshaped_by: tuple[str, ...] = ()
+    """The terms or parameters that are known to change it, such as a potential."""
+    rotated: bool = False
+    """It is the prior of coefficients after a QR rotation, and not of those that are reported."""
+    power: float = 1
+    """For a scale, the power of the SD that it is: 2 for a variance, -2 for a precision."""
 
     @property
     def variable(self) -> str:
@@ -51,6 +60,12 @@ class Likelihood:
     outcome: str
     family: str | None
     link: str | None = None
+    censored: int | None = 0
+    """How many observations are censored. None where some are, but the count is unknown."""
+    missing: int = 0
+    """How many values are missing, and estimated by the model."""
+    reference: str | None = None
+    """The category that the others are compared with."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +97,9 @@ class ResponseScale:
     """What the inverse link gives: a `probability`, a `mean`, or the odds of a higher
     `category`."""
     intercept: str | None
+    """Only where the data cover the point at which every predictor is zero."""
     slopes: tuple[str, ...]
+    """Only those whose exponential is a ratio that holds whatever the other predictors are."""
     sds: tuple[str, ...]
     """Of the group-level intercepts."""
 
@@ -93,6 +110,8 @@ class Model:
 
     priors: tuple[Prior, ...] = ()
     likelihoods: tuple[Likelihood, ...] = ()
+    joint: str | None = None
+    """The family of the outcomes taken together, where their residuals are correlated."""
     equations: tuple[Equation, ...] = ()
     complete: bool = False
     """The equations leave nothing out."""

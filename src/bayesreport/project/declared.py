@@ -61,7 +61,12 @@ def _priors(fit: Fit, project: Project) -> Fit:
                 f"[priors.{name}] declares a distribution, but the model states its own priors."
             )
         like = Prior(
-            parameter=name, family="flat", lower=note.lower, upper=note.upper, origin="declared"
+            parameter=name,
+            family="flat",
+            lower=note.lower,
+            upper=note.upper,
+            origin="declared",
+            exact=True,
         )
         declared.append(parse_prior(note.distribution, like, f"[priors.{name}] distribution"))
     return replace(fit, model=replace(model, priors=tuple(declared))) if declared else fit
