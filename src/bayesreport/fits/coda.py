@@ -21,18 +21,24 @@ def is_coda(path: Path) -> bool:
     return bool(_NAME.fullmatch(path.name))
 
 
+def coda_siblings(path: Path) -> list[Path]:
+    """The index and the chains of the run that a file belongs to, with chain 10 after chain 9."""
+    stem = _NAME.sub(r"\1", path.name)
+    found = [
+        (len(match[2]), each)
+        for each in path.parent.iterdir()
+        if (match := _NAME.fullmatch(each.name)) and match[1] == stem
+    ]
+    return [each for _, each in sorted(found)]
+
+
 def read_coda(paths: Sequence[Path]) -> Fit:
     """Given an index alone, or chains alone, the rest is looked for beside them."""
-    stems = {match[1] for path in paths if (match := _NAME.fullmatch(path.name))}
-    if len(stems) > 1:
+    if len({_NAME.sub(r"\1", path.name) for path in paths}) > 1:
         raise ReportError(
             f"{paths[0].parent} holds the CODA files of more than one run. Give those of one."
         )
-    beside = sorted(
-        p
-        for p in paths[0].parent.iterdir()
-        if (match := _NAME.fullmatch(p.name)) and match[1] in stems
-    )
+    beside = coda_siblings(paths[0])
     indices = [path for path in beside if path.name.lower().endswith("index.txt")]
     files = [p for p in paths if not p.name.lower().endswith("index.txt")] or [
         p for p in beside if p not in indices
@@ -75,6 +81,7 @@ def read_coda(paths: Sequence[Path]) -> Fit:
     thin, first = int(steps[0]) if len(steps) == 1 else None, int(iterations[0, 0, 0])
     # Recording starts either at once, or at the end of the first thinning interval.
     warmup = next((n for n in (first - 1, first - (thin or 1)) if n > 0 and n % 10 == 0), None)
-    return fit_from_columns(
-        draws, Settings(algorithm="mcmc", warmup=warmup, thin=thin), str(indices[0])
-    )
+    # The numbers also count adaptation and any earlier recording, so they only suggest a warmup.
+    inferred = () if warmup is None else ("warmup",)
+    settings = Settings(algorithm="mcmc", warmup=warmup, thin=thin, inferred=inferred)
+    return fit_from_columns(draws, settings, str(indices[0]))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesreport.errors import ReportError
-from bayesreport.fits.coda import is_coda, read_coda
+from bayesreport.fits.coda import coda_siblings, is_coda, read_coda
 from bayesreport.fits.draws_table import is_draws_table, read_draws_table
 from bayesreport.fits.fit import Fit, Software
 from bayesreport.fits.stan_csv import is_stan_csv, read_stan_csv
@@ -72,6 +72,13 @@ def fit_files(source: Path) -> list[Path]:
     }
     # Beside a sampler's own output, a plain table is data or a summary.
     return [p for p, format in found.items() if format != _FORMATS[-1]] or list(found)
+
+
+def companions(path: Path) -> list[Path]:
+    """Every file whose content can bear on the fit that is read from a file or a folder."""
+    files = fit_files(path)
+    beside = (each for file in files if is_coda(file) for each in coda_siblings(file))
+    return list(dict.fromkeys((*files, *beside)))
 
 
 def read_files(sources: Sequence[Path]) -> Fit:
