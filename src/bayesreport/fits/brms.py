@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from bayesreport.errors import ReportError
-from bayesreport.fits import brms_model
+from bayesreport.fits import brms_data
+from bayesreport.fits.brms_formula import brms_key, responses
+from bayesreport.fits.brms_labels import labels
+from bayesreport.fits.brms_model import describe
 from bayesreport.fits.columns import fit_from_columns, refuse_repeated_chains
-from bayesreport.fits.draws import Draws, Key
-from bayesreport.fits.fit import Factor, Fit, Outcome, Settings, Software
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit, Settings, Software
 from bayesreport.fits.rds import R, read_rds
-from bayesreport.model.description import Model
 from bayesreport.stats.arrays import Floats
-from bayesreport.stats.psis import PointwiseLoo
 
 _APPROXIMATIONS = ("meanfield", "fullrank", "pathfinder", "laplace")
 
@@ -61,18 +62,20 @@ def _read(fit: R, path: Path) -> Fit:
     )
     if not values.size:
         raise ReportError(f"{path} has no draws after warmup.")
-    draws = Draws.of(map(Key.parse, chains[0]), values)
+    draws = Draws.of(map(brms_key, chains[0]), values)
     refuse_repeated_chains(draws, [f"chain {i + 1} of {path}" for i in range(len(chains))])
-    read = fit_from_columns(draws, _settings(fit, sim), str(path))
-    model = brms_model.describe(fit, read.posterior)
+    imputations = _imputations(fit, len(chains))
+    settings = replace(_settings(fit, sim), imputations=imputations or 1)
+    read = fit_from_columns(draws, settings, str(path))
+    each = responses(fit)
     return replace(
         read,
-        model=model,
-        labels=brms_model.labels(fit, read.posterior),
-        outcomes=tuple(_outcome(fit, model, each.outcome) for each in model.likelihoods),
-        log_prior={"lprior": draws["lprior"]}
-        if "lprior" in draws and np.ptp(draws["lprior"])
-        else {},
+        model=describe(fit, read.posterior),
+        labels=labels(fit, read.posterior),
+        outcomes=tuple(brms_data.outcome(fit, response, imputations != 1) for response in each),
+        groupings=brms_data.groupings(fit),
+        factors=brms_data.factors(fit, read.posterior),
+        known_errors=any("se" in response.additions for response in each),
         prior_only=fit["prior"].attribute("sample_prior").first == "only",
     )
 
@@ -132,38 +135,14 @@ def _settings(fit: R, sim: R) -> Settings:
     )
 
 
-def _outcome(fit: R, model: Model, name: str) -> Outcome:
-    data, stored = fit["data"], fit["criteria"]["loo"]
-    observed = (
-        data[name].value.astype(float)
-        if data[name].kind == "numbers" and not data[name].attribute("dim").first
-        else None
-    )
-    factors = {}
-    for column, values in zip(data.names, data.value, strict=True):
-        if (
-            column not in {each.outcome for each in model.likelihoods}
-            and not values.attribute("dim").first
-        ):
-            levels, codes = np.unique(values.cells(), return_inverse=True)
-            grouping = any(
-                group.variable.partition("__")[0] == f"r_{column}" for group in model.groups
-            )
-            if grouping or 1 < len(levels) <= (
-                2 if values.kind == "numbers" and not values.attribute("levels").value else 8
-            ):
-                factors[column] = Factor(tuple(levels.tolist()), codes)
-    loo, k = None, stored["diagnostics"]["pareto_k"].value
-    if len(k) and len(model.likelihoods) == 1 and len(k) == len(data.value[0].value):
-        columns = dict(
-            zip(
-                stored["pointwise"].attribute("dimnames").value[1].value,
-                stored["pointwise"].value.reshape(-1, len(k)).astype(float),
-                strict=True,
-            )
-        )
-        unknown = np.full(len(k), np.nan)
-        loo = PointwiseLoo(columns["elpd_loo"], columns["p_loo"], k.astype(float), unknown, unknown)
-    return Outcome(
-        name=name, observed=observed, factors=dict(list(factors.items())[:4]), stored_loo=loo
-    )
+def _imputations(fit: R, chains: int) -> int | None:
+    """`brm_multiple` numbers each data set's chains afresh. None where the numbers do not tell."""
+    if "brmsfit_multiple" not in fit.attribute("class").value:
+        return 1
+    runs = fit["fit"].attribute("stan_args").value
+    numbers = [_number(run["chain_id"]) or _number(run["id"]) for run in runs]
+    own = list(dict.fromkeys(numbers))
+    count = len(fit["rhats"].value[0].value) if fit["rhats"].value else 0
+    if not count and own and None not in own and numbers == own * (chains // len(own)):
+        count = chains // len(own)
+    return count if count and chains % count == 0 else None

@@ -4,6 +4,7 @@ import bz2
 import gzip
 import io
 import lzma
+import math
 import struct
 import zlib
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class R:
     value: Any = ()
     attributes: "dict[str, R]" = field(default_factory=dict)
     tags: tuple[str | None, ...] = ()
+    logical: bool = False
 
     @property
     def names(self) -> list[str]:
@@ -56,7 +58,24 @@ class R:
         """A column as text, with a factor's levels in place of its codes."""
         if levels := self.attribute("levels").value:
             return [levels[code - 1] if code > 0 else "" for code in self.value]
-        return [(cell or "") if self.kind == "strings" else f"{cell:g}" for cell in self.value]
+        if self.kind == "strings":
+            return [cell or "" for cell in self.value]
+        if self.kind != "numbers":
+            return []
+        return [_number_text(cell, self.logical) for cell in self.value.tolist()]
+
+
+def _number_text(number: float, logical: bool) -> str:
+    """As `as.character` has it: 15 digits, in whichever notation is shorter."""
+    if isinstance(number, int):
+        return (
+            "NA" if number == NA_INTEGER else str(bool(number)).upper() if logical else str(number)
+        )
+    if not math.isfinite(number):
+        return "NA" if math.isnan(number) else "Inf" if number > 0 else "-Inf"
+    number = float(f"{number:.15g}") + 0.0
+    fixed = np.format_float_positional(number, trim="-")
+    return min(fixed, np.format_float_scientific(number, trim="-"), key=len)
 
 
 NULL = R("null")
@@ -144,7 +163,7 @@ class _Reader:
         if kind in _NUMBERS:
             dtype = np.dtype(_NUMBERS[kind])
             array = np.frombuffer(self.read(self._length() * dtype.itemsize), dtype)
-            return R("numbers", array, self._attributes(flags, depth))
+            return R("numbers", array, self._attributes(flags, depth), logical=kind == 10)
         if kind == 16:
             name, value = (
                 "strings",
@@ -209,12 +228,13 @@ def _expand(info: R, state: R, attributes: R) -> R:
     if form.startswith("compact_"):
         length, start, step = state.value.tolist()
         # Long sequences are row numbers, whose values nothing here needs.
-        plain = R("numbers", start + step * np.arange(length) if length <= 100_000 else np.empty(0))
+        steps = np.arange(length if length <= 100_000 else 0)
+        plain = R("numbers", (start + step * steps).astype(int if "int" in form else float))
     elif form.startswith("wrap_"):
         plain = state.value[0]
     elif form == "deferred_string":
-        plain = R("strings", [f"{number:.15g}" for number in state.value[0].value])
-    return R(plain.kind, plain.value, _named(attributes))
+        plain = R("strings", R("numbers", state.value[0].value).cells())
+    return R(plain.kind, plain.value, _named(attributes), logical=plain.logical)
 
 
 def read_rds(path: Path) -> R:
@@ -257,18 +277,17 @@ def deparse(node: R) -> str:
     if node.kind == "symbol":
         return str(node.value)
     if node.kind != "call":
-        return (
-            f'"{node.first}"'
-            if node.kind == "strings"
-            else "…"
-            if node.first is None
-            else f"{node.first:g}"
-        )
+        cells = [f'"{cell}"' if node.kind == "strings" else cell for cell in node.cells()]
+        if len(cells) > 1:
+            return f"c({', '.join(cells)})"
+        return cells[0] if cells else "NULL" if node.kind == "null" else "…"
     head, *args = map(deparse, node.value)
     if head == "(":
         return f"({args[0]})"
-    if head == "[":
-        return f"{args[0]}[{', '.join(args[1:])}]"
+    if head in ("[", "[["):
+        # R stores an empty index as it does NULL.
+        indices = ", ".join("" if arg == "NULL" else arg for arg in args[1:])
+        return f"{args[0]}{head}{indices}{']' * len(head)}"
     if head[:1].isalpha() or head.startswith(".") or len(args) > 2:
         named = (
             f"{tag} = {arg}" if tag else arg for tag, arg in zip(node.tags[1:], args, strict=True)
