@@ -125,6 +125,11 @@ class Response:
         return self.old_autocorrelation or bool(self.autocorrelations)
 
     @property
+    def measured_with_error(self) -> bool:
+        """Whether `mi` is given the SD of the outcome's measurement error."""
+        return "mi" in self.additions and len(self.additions["mi"].value) > 1
+
+    @property
     def ordinary(self) -> bool:
         """Whether each predictor is a design matrix times coefficients, and the outcome is
         observed as the family has it."""

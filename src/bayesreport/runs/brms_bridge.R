@@ -8,11 +8,16 @@ attempt <- function(value) tryCatch(value, error = function(e) NULL)
 draws <- ndraws(fit)
 chosen <- round(seq(0, draws - 1, length.out = min(draws, as.integer(arguments[3])))) + 1
 responses <- if (inherits(fit$formula, "mvbrmsformula")) as.list(fit$formula$responses) else list(NULL)
+correlated <- isTRUE(fit$formula$rescor)
 outcomes <- lapply(responses, function(resp) list(
-  observed = attempt(as.numeric(get_y(fit, resp = resp))),
-  log_lik = attempt(unname(log_lik(fit, resp = resp))),
+  observed = attempt({
+    y <- get_y(fit, resp = resp)
+    if (NCOL(y) == 1) as.numeric(y)
+  }),
+  log_lik = if (!correlated) attempt(unname(log_lik(fit, resp = resp))),
   replicated = attempt(unname(unclass(posterior_predict(fit, resp = resp, draw_ids = chosen))))
 ))
+joint <- if (correlated) attempt(unname(log_lik(fit)))
 
 # brms renames and reorders the program's variables. Renaming their positions shows how.
 renamed <- attempt({
@@ -28,5 +33,5 @@ renamed <- attempt({
 })
 
 data <- lapply(unclass(standata(fit)), function(x) array(as.numeric(x), if (is.null(dim(x))) length(x) else dim(x)))
-result <- list(outcomes = unname(outcomes), data = data, code = as.character(fit$model), names = renamed)
+result <- list(outcomes = unname(outcomes), joint = joint, data = data, code = as.character(fit$model), names = renamed)
 saveRDS(result, arguments[2], compress = FALSE)

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesreport.errors import NotDerivable
-from bayesreport.fits.draws import Draws, Key
+from bayesreport.fits.brms_data import recoded
+from bayesreport.fits.brms_formula import Response, brms_key
+from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.model.description import Model, Prior
 from bayesreport.project.distributions import Changes
@@ -22,10 +24,21 @@ def _renamed(draws: Draws, names: Mapping[str, str]) -> Draws:
     """`names` maps each new name to its old one. Quantities with no new name are dropped."""
     kept = {new: old for new, old in names.items() if old in draws}
     return Draws(
-        tuple(map(Key.parse, kept)),
+        tuple(map(brms_key, kept)),
         draws.store,
         draws.rows[np.array([draws.positions[old] for old in kept.values()], int)],
     )
+
+
+@dataclass(frozen=True, eq=False)
+class InProgram:
+    """How brms's Stan program holds one response."""
+
+    response: Response
+    suffix: str
+    """What follows `Y`, and the names of the response's other data."""
+    categories: Floats | None
+    """The number that each of the program's codes stands for."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +48,7 @@ class BrmsRefitter:
     inner: StanRefitter
     fit: Fit
     names: Mapping[str, str]
+    sources: Mapping[str, InProgram]
 
     @property
     def model(self) -> Model:
@@ -87,6 +101,9 @@ class BrmsRefitter:
             posterior=_renamed(fit.posterior, self.names),
             model=self.model,
             labels=self.fit.labels,
+            groupings=self.fit.groupings,
+            factors=self.fit.factors,
+            known_errors=self.fit.known_errors,
         )
 
     def log_ratio(self, fit: Fit, changes: Changes) -> Floats:
@@ -94,7 +111,12 @@ class BrmsRefitter:
         return marginal_log_ratio(fit, changes)
 
     def _by_response(self, outcomes: Mapping[str, Floats]) -> dict[str, Floats]:
-        return dict(zip((each.name for each in self.fit.outcomes), outcomes.values(), strict=False))
+        """Only what the program simulated under a response's own name, and uncut."""
+        return {
+            name: recoded(outcomes[f"Y{each.suffix}"], each.categories)
+            for name, each in self.sources.items()
+            if f"Y{each.suffix}" in outcomes and "trunc" not in each.response.additions
+        }
 
     def simulate(self, changes: Changes, count: int, seed: int) -> Simulation:
         """Draw from the priors, and simulate outcomes."""
