@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -6,7 +8,7 @@ from support import SCHOOLS, SHARED, statuses, texts, write_chains
 
 import bayesreport
 from bayesreport import ReportError
-from bayesreport.fits.sources import read_files
+from bayesreport.fits.sources import read_files, read_object
 
 RNG = np.random.default_rng(0)
 
@@ -134,3 +136,27 @@ def test_every_sample_file_gives_a_report_or_a_cause():
 @pytest.mark.needs("shared")
 def test_the_mean_row_of_variational_output_is_no_draw():
     assert read_files([SHARED / "csv_samples" / "eta_big_output.csv"]).posterior.length == 1000
+
+
+def test_a_seed_of_minus_one_is_no_seed(tmp_path):
+    columns = {"mu": np.random.default_rng(0).normal(size=(2, 20))}
+    assert read_files(write_chains(tmp_path, columns, seed="-1 (Default)")).settings.seed is None
+
+
+@pytest.fixture
+def pathfinder(tmp_path):
+    rows = "".join(f"{-i}, {-2 * i}, {i / 10}\n" for i in range(1, 6))
+    path = tmp_path / "paths.csv"
+    path.write_text(f"# method = pathfinder\nlp_approx__,lp__,theta\n{rows}")
+    return path
+
+
+def test_both_densities_of_pathfinder_are_read(pathfinder):
+    seen = read_files([pathfinder]).transitions
+    assert (seen.log_density - seen.log_proposal).tolist() == [[-1, -2, -3, -4, -5]]
+
+
+@pytest.mark.parametrize("kind", ["CmdStanPathfinder", "CmdStanLaplace"])
+def test_version_one_of_cmdstanpy_keeps_its_files_in_private(pathfinder, kind):
+    fit = type(kind, (), {"_runset": SimpleNamespace(csv_files=[str(pathfinder)])})()
+    assert read_object(fit).posterior["theta"].tolist() == [[0.1, 0.2, 0.3, 0.4, 0.5]]

@@ -30,7 +30,7 @@ def fit_from_columns(draws: Draws, settings: Settings, source: str) -> Fit:
 
     transitions = Transitions(
         log_density=column("log_p__", "lp__"),
-        log_proposal=column("log_g__", "log_q__"),
+        log_proposal=column("log_g__", "log_q__", "lp_approx__"),
         divergent=column("divergent__", "n_divergent__"),
         tree_depth=column("treedepth__"),
         energy=column("energy__"),

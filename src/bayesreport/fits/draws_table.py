@@ -11,10 +11,41 @@ from bayesreport.errors import ReportError
 from bayesreport.fits.columns import fit_from_columns, refuse_repeated_chains
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Fit, Settings
-from bayesreport.stats.arrays import Floats
+from bayesreport.stats.arrays import Floats, Ints
 from bayesreport.tables import read_table, simplified
 
 _ORDER = ("iteration", "iter", "draw")
+_WARMUP = ("warmup", "iswarmup", "burnin", "isburnin")
+_SAMPLERS = (
+    # Turing.
+    {
+        "numerical_error": "divergent__",
+        "hamiltonian_energy": "energy__",
+        "tree_depth": "treedepth__",
+        "step_size": "stepsize__",
+        "lp": "lp__",
+    }
+    | {
+        name: f"{name}__"
+        for name in "n_steps is_accept acceptance_rate log_density hamiltonian_energy_error "
+        "max_hamiltonian_energy_error nom_step_size logprior loglikelihood logjoint".split()
+    },
+    # ArviZ.
+    {
+        "diverging": "divergent__",
+        "energy": "energy__",
+        "tree_depth": "treedepth__",
+        "step_size": "stepsize__",
+        "lp": "lp__",
+    }
+    | {
+        name: f"{name}__"
+        for name in "n_steps acceptance_rate energy_error max_energy_error step_size_bar "
+        "reached_max_treedepth index_in_trajectory perf_counter_start perf_counter_diff "
+        "process_time_diff smallest_eigval largest_eigval divergences".split()
+    },
+)
+"""Other samplers' own columns under Stan's names. The first of each marks the divergences."""
 _MARK = re.compile(
     rb"""(?im)(^|[,;\t|])\s*["']?[._]?(chain|iteration|draw|lp)_*["']?\s*([,;\t|]|\r?$)"""
 )
@@ -62,45 +93,114 @@ def _columns(path: Path) -> dict[str, Floats]:
                 f"{path} is not a Parquet table of numbers: {str(error)[:200]}"
             ) from None
     text = read_table(path)
-    # A column of remarks is no quantity. One with some digits is, and its other cells are faults.
-    return {
-        name: text.numbers(name, missing=True)
-        for name, cells in text.columns.items()
-        if "chain" in name.lower()
-        or not all(re.fullmatch(r"(?!(?i:nan?|inf|true|false)$)[^\W\d]\D*", cell) for cell in cells)
-    }
+    columns = {}
+    for name, cells in text.columns.items():
+        words = all(
+            re.fullmatch(r"(?!(?i:nan?|inf|true|false)$)[^\W\d]\D*|", cell) for cell in cells
+        )
+        if words and (early := {cell for cell in set(cells) if simplified(cell) in _WARMUP}):
+            columns[".warmup"] = np.array([float(cell in early) for cell in cells])
+        # A column of remarks is no quantity. One with some digits is, and its words are faults.
+        elif not words or "chain" in name.lower() or simplified(name) in _WARMUP:
+            columns[name] = text.numbers(name, missing=True)
+    return columns
+
+
+def _under_stan_names(columns: dict[str, Floats]) -> dict[str, Floats]:
+    """A quantity may be called `energy`, so the names count only beside a column of divergences."""
+    for names in _SAMPLERS:
+        flags = columns.get(next(iter(names)))
+        if flags is not None and np.isin(flags, (0, 1)).all() and len({*names} & {*columns}) > 1:
+            free = {old: new for old, new in names.items() if new not in columns}
+            return {free.get(name, name): values for name, values in columns.items()}
+    return columns
+
+
+def _whole(values: Floats) -> bool:
+    """Whether all that are there are whole numbers."""
+    return not (values[np.isfinite(values)] % 1).any()
+
+
+def _counts(values: Floats, chains: list[Ints]) -> bool:
+    """Whether whole numbers rise through each chain, or would rise evenly if it were sorted."""
+
+    def rises(own: Floats) -> bool:
+        steps = np.diff(np.sort(own))
+        return bool((np.diff(own) > 0).all() or (steps[0] > 0 and (steps == steps[0]).all()))
+
+    return (
+        bool(np.isfinite(values).all()) and _whole(values) and all(rises(values[r]) for r in chains)
+    )
+
+
+def _named(columns: dict[str, Floats], roles: Sequence[str]) -> list[str]:
+    """The columns of whole numbers with such names, in the order of the roles."""
+    # `posterior` marks its own columns with a dot, which frees the plain words for parameters.
+    found = [
+        name
+        for role in roles
+        for name, values in columns.items()
+        if simplified(name) == role and (name.startswith(".") or _whole(values))
+    ]
+    return [name for name in found if name.startswith(".") or ".chain" not in columns]
+
+
+def _retained(columns: dict[str, Floats], chains: list[Ints], path: Path) -> list[Ints]:
+    """Each chain's rows after warmup. The column that marks warmup is taken out."""
+    for name in [n for n in columns if simplified(n) in _WARMUP]:
+        if not np.isin(columns[name], (0, 1)).all():
+            continue
+        early = columns.pop(name) == 1
+        orders = [np.arange(len(early)), *(columns[n] for n in _named(columns, _ORDER))]
+        if not any(
+            all((np.diff(early[r][np.argsort(order[r])] * 1) <= 0).all() for r in chains)
+            for order in orders
+        ):
+            raise ReportError(
+                f"{path}: {name} marks rows that do not come first in their chain. If it is a "
+                "quantity, rename it."
+            )
+        chains = [rows[~early[rows]] for rows in chains]
+    if not any(map(len, chains)):
+        raise ReportError(f"{path} has no draws after warmup.")
+    return chains
 
 
 def _chains(path: Path) -> tuple[list[str], list[Floats]]:
-    columns = _columns(path)
+    columns = _under_stan_names(_columns(path))
     if ".log_weight" in columns:
         raise ReportError(f"{path} holds weighted draws. Resample them first.")
-    # `posterior` marks its own columns with a dot, which frees the plain words for parameters.
-    dotted = ".chain" in columns
-    roles = {
-        simplified(n): n
-        for n in columns
-        if simplified(n) in ("chain", *_ORDER) and (n.startswith(".") or not dotted)
-    }
-    if not roles and "lp__" not in columns:
+    if not columns or not (count := len(next(iter(columns.values())))):
+        raise ReportError(f"{path} holds no draws.")
+    if not _named(columns, ("chain", *_ORDER)) and "lp__" not in columns:
         raise ReportError(
             f"{path} has no chain or iteration column, so it is not a table of draws."
         )
-    marks = {role: columns.pop(name) for role, name in roles.items()}
-    if not columns or not (count := len(next(iter(columns.values())))):
-        raise ReportError(f"{path} holds no draws.")
-    chain = marks.get("chain", np.ones(count))
-    order = next((marks[role] for role in _ORDER if role in marks), np.arange(count))
-    if (
-        not np.isfinite([chain, order]).all()
-        or len(np.unique(np.stack([chain, order]), axis=1).T) < count
-    ):
+    chain = next(map(columns.pop, _named(columns, ("chain",))), np.ones(count))
+    chains = _retained(columns, [np.flatnonzero(chain == each) for each in np.unique(chain)], path)
+    named = _named(columns, _ORDER)
+    counters = [name for name in named if _counts(columns[name], chains)]
+    if not np.isfinite(chain).all() or (named and not counters):
         raise ReportError(
             f"{path} must have one row for each chain and iteration, with neither left empty."
+            + "".join(
+                f" If {name} is a quantity, rename it." for name in named[:1] if name[0] != "."
+            )
         )
-    rows = [np.flatnonzero(chain == each) for each in np.unique(chain)]
-    values = np.array(list(columns.values()))
-    return list(columns), [values[:, own[np.argsort(order[own])]] for own in rows]
+    order = columns[counters[0]] if counters else np.arange(count)
+    # Row numbers go by many names, such as X, and no quantity rises by one at every draw.
+    first = chains[0][np.argsort(order[chains[0]])]
+    kept = {
+        name: values
+        for name, values in columns.items()
+        if name not in counters
+        and not (name in named and name.startswith("."))
+        and not (len(first) > 20 and (np.diff(values[first]) == 1).all())
+    }
+    if not kept:
+        raise ReportError(f"{path} holds no draws.")
+    values = np.array(list(kept.values()))
+    return list(kept), [values[:, own[np.argsort(order[own])]] for own in chains]
 
 
 def read_draws_table(paths: Sequence[Path]) -> Fit:

@@ -125,5 +125,5 @@ def read_object(source: Any) -> Fit:
 
 def cmdstanpy_files(fit: Any) -> list[Path]:
     """The CSV files behind a CmdStanPy fit. Versions 1 and 2 keep them in different places."""
-    holder = getattr(fit, "runset", fit)
+    holder = getattr(fit, "runset", None) or getattr(fit, "_runset", fit)
     return [Path(name) for name in getattr(holder, "csv_files", None) or [holder.csv_file]]

@@ -118,7 +118,8 @@ def run_settings(headers: Sequence[Header], moves: bool) -> Settings:
     """The settings of a run. `moves` is false where the sampler had no parameters to move."""
     first = headers[0]
     seeds = [header.count("seed") for header in headers]
-    known = tuple(seed for seed in seeds if seed is not None)
+    # Older versions print -1 where they took the seed from the clock.
+    known = tuple(seed for seed in seeds if seed is not None and seed != -1)
     seed = None if len(known) < len(seeds) else known[0] if len(set(known)) == 1 else known
     times = [header.seconds for header in headers if header.seconds is not None]
     seconds = sum(times) if len(times) == len(headers) else None
