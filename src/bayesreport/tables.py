@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,10 @@ from bayesreport.errors import ReportError
 from bayesreport.files import read_text
 
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", ".", "-", "?"))
-_TOTAL = frozenset(("total", "totals", "grandtotal", "sum", "totaal", "summe", "gesamt"))
+_SUMMARY = frozenset(
+    "total totals grandtotal sum totaal summe gesamt mean means grandmean average averages avg "
+    "median stdev stddev gemiddelde mittelwert durchschnitt moyenne promedio".split()
+)
 _TRUTH = {"true": "1", "false": "0"}
 _GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?inf", re.IGNORECASE | re.ASCII)
@@ -71,11 +75,16 @@ class Table:
 
     def text(self, column: str) -> Sequence[str]:
         """A column's cells. No row is ever dropped for a missing value."""
+        return self._complete(column, self._words(column) * ("None", "none", "NA"))
+
+    def _words(self, column: str) -> bool:
+        """Among words, "None" and "NA" may be levels. Among numbers they are missing."""
+        cells = {_TRUTH.get(cell.casefold(), cell) for cell in set(self.columns[column]) - {"NA"}}
+        return bool(cells) and not any(_NUMBER.fullmatch(c.replace(",", ".")) for c in cells)
+
+    def _complete(self, column: str, levels: Sequence[str] = ()) -> Sequence[str]:
         cells = self.columns[column]
-        # Among words, "None" and "NA" may be levels. They are missing only among numbers.
-        absent = {cell for cell in set(cells) if cell.casefold() in _MISSING}
-        if not any(_NUMBER.fullmatch(cell.replace(",", ".")) for cell in set(cells)):
-            absent -= {"None", "none"}
+        absent = {cell for cell in set(cells) if cell.casefold() in _MISSING} - set(levels)
         if absent:
             where = self._rows([i for i, cell in enumerate(cells) if cell in absent])
             raise ReportError(
@@ -85,7 +94,7 @@ class Table:
 
     def numbers(self, column: str, missing: bool = False) -> NDArray[np.float64]:
         """A column as numbers. With `missing`, an absent value is NaN."""
-        cells = self.columns[column] if missing else self.text(column)
+        cells = self.columns[column] if missing else self._complete(column)
         plain = {cell: self._plain(cell, column) for cell in dict.fromkeys(cells)}
         wrong = {
             c for c, p in plain.items() if not _NUMBER.fullmatch(p) and c.casefold() not in _MISSING
@@ -126,7 +135,9 @@ def separator_of(text: str) -> str:
     lines = [line for line in text[:1_000_000].splitlines()[:60] if line.strip(" \t,;|")]
 
     def regularity(separator: str) -> int:
-        widths = Counter(len(row) for row in csv.reader(lines, delimiter=separator) if len(row) > 1)
+        # Line by line, so that one open quote does not swallow the rest.
+        rows = (next(csv.reader([line], delimiter=separator)) for line in lines)
+        widths = Counter(len(row) for row in rows if len(row) > 1)
         return max(widths.values(), default=0)
 
     best = max("\t;,|", key=regularity)
@@ -157,6 +168,54 @@ def _decimal_mark(cells: set[str], separator: str) -> str | None:
     )
 
 
+def _split(text: str, separator: str, path: Path) -> list[tuple[int, list[str]]]:
+    """Each row with the line that it starts on. A quoted cell may span lines, but not rows."""
+    lines = [*io.StringIO(text), "\n"]
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, done = [], 0
+
+    def like_a_row(line: str, width: int) -> bool:
+        cells = [cell.strip().replace(",", ".") for cell in line.split(separator)]
+        return len(cells) == width and any(map(_NUMBER.fullmatch, cells))
+
+    # Only a quote that is open takes in the added last line, or outgrows the limit for a cell.
+    with suppress(csv.Error):
+        for row in reader:
+            further = lines[done + 1 : reader.line_num]
+            if further and (
+                reader.line_num == len(lines) or any(like_a_row(each, len(row)) for each in further)
+            ):
+                break
+            rows.append((done + 1, [cell.strip("\0").strip() for cell in row]))
+            done = reader.line_num
+    if done < len(lines):
+        raise ReportError(
+            f'{path}, row {done + 1}, opens a quote (") that is not closed in that row, or has a '
+            "cell that is too long. Close the quote or remove it."
+        )
+    return rows
+
+
+def _refuse_summaries(columns: dict[str, Sequence[str]], lines: list[int], path: Path) -> None:
+    for column in columns.values():
+        for cell, line in zip(column[-3:], lines[-3:], strict=True):
+            if simplified(cell) in _SUMMARY and column.count(cell) == 1:
+                raise ReportError(
+                    f"{path}, row {line}, is labelled {cell!r} and looks like a summary of the "
+                    "other rows. Remove it, or rename it if it is an observation."
+                )
+
+
+def _without_bare_na(cells: Sequence[str], text: str) -> Sequence[str]:
+    """R quotes every level, so that among quoted words a bare NA is a missing value."""
+    if "NA" not in cells:
+        return cells
+    other = next((cell for cell in cells if cell != "NA" and not set(cell) & set(",;|")), "")
+    if not other or f'"{other}"' not in text or '"NA"' in text:
+        return cells
+    return ["" if cell == "NA" else cell for cell in cells]
+
+
 def read_table(path: Path, decimal: str | None = None) -> Table:
     """Read a delimited text file."""
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".sav", ".dta", ".r", ".rdata"):
@@ -164,11 +223,9 @@ def read_table(path: Path, decimal: str | None = None) -> Table:
     text = unicodedata.normalize("NFC", read_text(path))
     try:
         separator = separator_of(text)
-        reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-        numbered = [(reader.line_num, [cell.strip("\0").strip() for cell in row]) for row in reader]
     except csv.Error as error:
         raise ReportError(f"{path} cannot be read as a table: {error}.") from None
-    rows = [(line, row) for line, row in numbered if any(row)]
+    rows = [(line, row) for line, row in _split(text, separator, path) if any(row)]
     filled = [sum(map(bool, row)) for _, row in rows]
     usual = Counter(filled).most_common(1)[0][0] if rows else 0
     # The header is the first row that is about as full as the rest. R leaves one name out.
@@ -190,13 +247,8 @@ def read_table(path: Path, decimal: str | None = None) -> Table:
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise ReportError(f"{path} has more than one column named {repeated[0]}.")
     cells = zip(*(row for _, row in body), strict=False)
-    columns: dict[str, Sequence[str]] = {n: c for n, c in zip(header, cells, strict=False) if n}
-    for column in columns.values():
-        if simplified(column[-1]) in _TOTAL and column.count(column[-1]) == 1:
-            raise ReportError(
-                f"{path}, row {body[-1][0]}, is labelled {column[-1]!r} and looks like a row of "
-                "totals. Remove it, or rename it if it is an observation."
-            )
+    columns = {n: _without_bare_na(c, text) for n, c in zip(header, cells, strict=False) if n}
+    _refuse_summaries(columns, [line for line, _ in body], path)
     sample = {cell for column in columns.values() for cell in column[: 1 + 200_000 // len(columns)]}
     return Table(
         str(path), columns, [line for line, _ in body], decimal or _decimal_mark(sample, separator)

@@ -94,3 +94,120 @@ def test_the_author_can_settle_the_decimal_mark(tmp_path):
     assert bound(tmp_path, "land;age;dose;gdp;score\nA;1;1;1;1.250\n", options).reading.data[
         "score"
     ] == [1250]
+
+
+def data_of(tmp_path, program, text, **options):
+    (tmp_path / "data.csv").write_text(text)
+    found = bind(reading_of(program), load_data(tmp_path / "data.csv"), DataTable(**options), "")
+    return {name: value.tolist() for name, value in found.reading.data.items()}, found.levels
+
+
+SCORES = """
+data { int N; int K; array[N] int<lower=%d, upper=K> y; } parameters { %s } model { %s }
+"""
+ORDINAL = SCORES % (1, "ordered[K - 1] c;", "for (n in 1:N) y[n] ~ ordered_logistic(0, c);")
+
+
+@pytest.mark.parametrize(
+    ("program", "scores"),
+    [
+        (SCORES % (0, "real<lower=0, upper=1> p;", "y ~ binomial(K, p);"), "0\n1\n2\n"),
+        (SCORES % (1, "vector[K] p;", "y ~ binomial_logit(K, p[1]);"), "1\n2\n3\n"),
+        (ORDINAL, "1\n2\n4\n"),
+    ],
+)
+def test_a_constant_is_not_guessed_from_the_largest_value(tmp_path, program, scores):
+    with pytest.raises(ReportError, match=r"needs K.*data\.constants"):
+        data_of(tmp_path, program, "y\n" + scores)
+    assert data_of(tmp_path, program, "y\n" + scores, constants={"K": 20})[0]["K"] == 20
+
+
+def test_categories_that_all_occur_are_counted(tmp_path):
+    assert data_of(tmp_path, ORDINAL, "y\n1\n3\n2\n3\n")[0]["K"] == 3
+
+
+WEEKS = """
+data { int N; int T; array[N] int<lower=1, upper=T> week; vector[N] y; }
+parameters { vector[T] f; real b; } model { %s y ~ normal(f[week], 1); }
+"""
+WALK = WEEKS % "f[2:T] ~ normal(f[1:(T - 1)], 1);"
+LABELS = WEEKS % "for (t in 1:T) f[t] ~ normal(b, 1);"
+
+
+def weeks(*values):
+    return "week,y\n" + "".join(f"{value},0.5\n" for value in values)
+
+
+@pytest.mark.parametrize(
+    ("program", "constants", "size"),
+    [
+        (WALK, {"T": 6}, 6),
+        (LABELS, {"T": 6}, 6),
+        (WALK, {}, 5),
+        (WEEKS % "for (t in 2:T) f[t] ~ normal(f[t - 1], 1);", {}, 5),
+        (WEEKS % "for (t in 1:T) f[t] ~ normal(b * t, 1);", {}, 5),
+        (WEEKS % "cumulative_sum(f) ~ normal(0, 1);", {}, 5),
+        (WEEKS % "f[4] ~ normal(0, 1);", {}, 5),
+        (WEEKS % "y ~ normal(b * to_vector(week), 1);", {}, 5),
+    ],
+)
+def test_numbers_keep_their_places_across_a_gap(tmp_path, program, constants, size):
+    data, levels = data_of(tmp_path, program, weeks(1, 2, 4, 5), constants=constants)
+    assert (data["week"], data["T"], levels["T"][3]) == ([1, 2, 4, 5], size, "4")
+
+
+@pytest.mark.parametrize(("program", "values"), [(LABELS, (1, 7, 300)), (WALK, (2001, 2002, 2003))])
+def test_numbers_that_are_labels_name_the_positions(tmp_path, program, values):
+    data, levels = data_of(tmp_path, program, weeks(*values))
+    assert (data["week"], levels["T"]) == ([1, 2, 3], tuple(map(str, values)))
+
+
+@pytest.mark.parametrize(
+    ("program", "values", "constants"),
+    [
+        (WALK, (2001, 2002, 2005), {}),
+        (WALK, (0, 1, 3), {"T": 4}),
+        (WEEKS % "y ~ normal(b * to_vector(week), 1);", (0, 1, 2), {}),
+    ],
+)
+def test_numbers_with_no_clear_place_are_asked_about(tmp_path, program, values, constants):
+    with pytest.raises(ReportError, match="not clear which position"):
+        data_of(tmp_path, program, weeks(*values), constants=constants)
+
+
+def test_a_whole_number_is_one_group_however_it_is_typed(tmp_path):
+    data, levels = data_of(tmp_path, LABELS, weeks("1", "1.0", "2.00", "2"))
+    assert (data["week"], levels["T"]) == ([1, 1, 2, 2], ("1", "2"))
+    with pytest.raises(ReportError, match="has both"):
+        data_of(tmp_path, LABELS, weeks("1.1", "1.10"))
+
+
+def test_na_is_a_level_only_among_words(tmp_path):
+    assert data_of(tmp_path, LABELS, weeks("EU", "NA"))[1]["T"] == ("EU", "NA")
+    assert data_of(tmp_path, LABELS, weeks('"EU"', '"NA"'))[1]["T"] == ("EU", "NA")
+    for values in (("1", "NA"), ("TRUE", "NA"), ('"EU"', "NA")):
+        with pytest.raises(ReportError, match="week is missing in row 3"):
+            data_of(tmp_path, LABELS, weeks(*values))
+
+
+@pytest.mark.parametrize("last", [("Mean",), ("Average", "SD")])
+def test_a_row_of_means_is_no_group(tmp_path, last):
+    with pytest.raises(ReportError, match=f"row 4, is labelled '{last[0]}'"):
+        data_of(tmp_path, LABELS, weeks("a", "b", *last))
+
+
+def noted(notes):
+    return "week,y,note\n" + "".join(f"1,{i}.5,{notes.get(i, 'ok')}\n" for i in range(2, 40))
+
+
+@pytest.mark.parametrize(
+    "notes", [{21: '"never'}, {21: '"never', 30: 'again"'}, {21: '"a', 22: 'b"'}, {39: '"x'}]
+)
+def test_an_open_quote_is_named_by_its_row(tmp_path, notes):
+    with pytest.raises(ReportError, match=f"row {min(notes)}, opens a quote"):
+        data_of(tmp_path, LABELS, noted(notes))
+
+
+def test_a_remark_may_span_lines(tmp_path):
+    notes = {5: '"late,\nbut, all told, fine"', 9: '5" tall'}
+    assert data_of(tmp_path, LABELS, noted(notes))[0]["N"] == 38

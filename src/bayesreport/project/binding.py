@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,12 @@ from bayesreport.stan.structure import lookups
 from bayesreport.tables import Table, read_table, table_from_frame
 
 Source = Table | Mapping[str, Any]
+_MOST_POSITIONS = 100_000
+_FILLERS = ("rep_vector", "rep_row_vector", "rep_array", "rep_matrix")
+_POSITIONAL = frozenset(
+    "cumulative_sum head tail segment block sub_col sub_row reverse append_row append_col "
+    "append_array".split()
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +50,30 @@ def load_data(data: Any, decimal: str | None = None) -> Source:
     raise ReportError(f"Cannot read data from a {type(data).__name__}.")
 
 
+def _whole(cell: str) -> str | None:
+    """`1.0` as `1`. Three zeros could be a thousand."""
+    match = re.fullmatch(r"(-?[1-9]\d*|0)(?:[.,](?!000$)0+)?", cell)
+    return match[1] if match else None
+
+
+def _merged(cells: Sequence[str], order: Sequence[str]) -> list[str]:
+    """One spelling for each whole number, unless the author lists more."""
+    spelling: dict[str, str] = {}
+    for cell in (*order, *sorted(set(cells), key=len)):
+        spelling.setdefault(_whole(cell) or cell, cell)
+    chosen = {
+        cell: cell if cell in order else spelling[_whole(cell) or cell] for cell in set(cells)
+    }
+    return [chosen[cell] for cell in cells]
+
+
+def _sense(level: str) -> str | Decimal:
+    """What two spellings of one level would share. As codes, 1.1 and 1.10 can still differ."""
+    if re.fullmatch(r"-?\d+([.,]\d+)?", level):
+        return Decimal(level.replace(",", "."))
+    return " ".join(level.casefold().split())
+
+
 def factor_of(cells: Sequence[str], order: Sequence[str] = (), where: str = "") -> Factor:
     """Levels in the given order, or else alphabetical, with numbers in numerical order."""
 
@@ -52,14 +83,15 @@ def factor_of(cells: Sequence[str], order: Sequence[str] = (), where: str = "") 
         )
         return number, re.sub(r"\d+", lambda m: m[0].zfill(12), level.casefold()), level
 
+    cells = _merged(cells, order)
     levels = tuple(order) or tuple(sorted(set(cells), key=key))
     if unlisted := sorted(set(cells) - set(levels)):
         raise ReportError(
             f"[data.levels] {where} does not list {unlisted[0]}, which is in the data."
         )
-    folded: dict[str, str] = {}
+    folded: dict[str | Decimal, str] = {}
     for level in () if order else levels:
-        if (twin := folded.setdefault(" ".join(level.casefold().split()), level)) != level:
+        if (twin := folded.setdefault(_sense(level), level)) != level:
             raise ReportError(
                 f"The column {where} has both {twin!r} and {level!r}. Spell them alike, "
                 "or list the levels under [data.levels] if they are different."
@@ -82,6 +114,85 @@ def _index_sizes(bare: Reading) -> dict[str, str | None]:
             if name not in bare.outcome_data:
                 sizes[name] = sizes.get(name) or (size.text if size and size.op == "name" else None)
     return sizes
+
+
+def _computations(bare: Reading) -> Iterator[tuple[s.Expr, tuple[s.Guard, ...]]]:
+    """Each expression that the program computes with or tests, and what encloses it."""
+    program = bare.program
+    blocks = (program.transformed_data, program.transformed_parameters, program.model)
+    for statement, guards in s.leaves(sum((*blocks, program.generated_quantities), ())):
+        tests = (guard for guard in guards if isinstance(guard, s.Expr))
+        yield from ((expr, guards) for expr in (*s.expressions(statement), *tests))
+
+
+def _as_number(name: str, expr: s.Expr) -> bool:
+    """Whether a variable's value enters an expression, other than as a position or a length."""
+    pending = [expr]
+    while pending:
+        node = pending.pop()
+        if node.op == "name" and node.text == name:
+            return True
+        if node.op == "index":
+            pending += [node.args[0], *(at for at in node.args[1:] if s.base_of(at) != name)]
+        else:
+            pending += node.args[:1] if node.op == "call" and node.text in _FILLERS else node.args
+    return False
+
+
+def _exchangeable(bare: Reading, size: str) -> bool:
+    """Whether the positions along a size are mere labels, so that any numbering is one model."""
+    sized = {
+        name: type
+        for name, type in bare.flow.types.items()
+        if any(size in each.names for each in type.shape)
+    }
+    if any(
+        "ordered" in type.base
+        or any(size in each.names and each.op != "name" for each in type.shape)
+        for type in sized.values()
+    ):
+        return False
+    for expr, guards in _computations(bare):
+        loops = [g for g in guards if isinstance(g, s.For) and size in g.over.names]
+        if any(
+            [each.text for each in loop.over.args] != ["1", size] or _as_number(loop.variable, expr)
+            for loop in loops
+        ):
+            return False
+        for node in expr.walk():
+            if node.op == "call" and node.text in _POSITIONAL and node.names & set(sized):
+                return False
+            if node.op == "index" and node.args[0].op == "name" and node.args[0].text in sized:
+                for length, at in zip(sized[node.args[0].text].shape, node.args[1:], strict=False):
+                    whole = at.op in ("none", "slice") and all(each == s.NONE for each in at.args)
+                    by = s.base_of(at)
+                    each_one = by in {loop.variable for loop in loops} or (
+                        by in bare.flow.data and bare.flow.data[by].shape
+                    )
+                    if length.text == size and not (whole or each_one):
+                        return False
+    # A function of the author's could do anything with the positions.
+    own = {function.name for function in bare.program.functions}
+    calls = (node for expr, _ in _computations(bare) for node in expr.walk() if node.op == "call")
+    return not any(call.text in own and call.names & set(sized) for call in calls)
+
+
+def _category_count(bare: Reading, size: str, data: Mapping[str, Any]) -> int | None:
+    """The top category, where the size only sets the length of parameters and none is empty."""
+    flow, parameters = bare.flow, s.declared(bare.program.parameters).values()
+    bounded = [n for n, type in flow.data.items() if type.bound("upper") == s.name(size)]
+    if (
+        not any(size in length.names for type in parameters for length in type.shape)
+        or len(bounded) != 1
+        or bounded[0] not in data
+        or flow.data[bounded[0]].base != "int"
+        or any(_as_number(size, expr) for expr, _ in _computations(bare))
+    ):
+        return None
+    seen, lowest = np.unique(data[bounded[0]]), flow.data[bounded[0]].bound("lower")
+    # Counts start at zero, and nothing in them shows how high they could have gone.
+    from_one = lowest is not None and lowest.text == "1"
+    return len(seen) if from_one and np.array_equal(seen, np.arange(len(seen)) + 1) else None
 
 
 def bind(
@@ -144,7 +255,7 @@ class _Binder:
         arrays = {name: type for name, type in flow.data.items() if type.shape and name not in data}
         for name in (name for name in arrays if name in self.indices):
             column = self._columns(name)[0]
-            factor = factors[column] = self._factor(column)
+            factor = factors[column] = self._index(name, column)
             data[name] = factor.codes + 1
             if size := self.indices[name]:
                 if levels.setdefault(size, factor.levels) != factor.levels:
@@ -165,18 +276,11 @@ class _Binder:
                     levels.setdefault(type.shape[1].text, tuple(columns))
                 elif name in self.bare.outcome_data and table.find(name) is None:
                     labels[name] = columns[0]
-                upper = type.bound("upper")
-                if (
-                    upper
-                    and upper.op == "name"
-                    and type.base == "int"
-                    and not flow.data.get(upper.text, type).shape
-                ):
-                    data.setdefault(upper.text, self._scalar(upper.text) or values.max())
             if type.shape[0].op == "name":
                 data.setdefault(rows, len(table.lines))
         for name in [name for name in flow.data if name not in data and name not in self.skipped]:
-            if (value := self._scalar(name)) is None:
+            value = self._scalar(name)
+            if value is None and (value := _category_count(self.bare, name, data)) is None:
                 raise ReportError(
                     f"The program needs {name}, which the table cannot give. Set it under"
                     " [data.constants]."
@@ -195,11 +299,46 @@ class _Binder:
             )
         return [self.table.require(column) for column in self.options.columns.get(name, (name,))]
 
+    def _order(self, column: str) -> Sequence[str]:
+        listed = self.options.levels.items()
+        return next((levels for key, levels in listed if self.table.find(key) == column), ())
+
     def _factor(self, column: str) -> Factor:
-        order = next(
-            (v for key, v in self.options.levels.items() if self.table.find(key) == column), ()
+        return factor_of(self.table.text(column), self._order(column), column)
+
+    def _given_size(self, index: str) -> int | None:
+        if size := self.indices[index]:
+            # Names are matched in any case, so the column t may be no value of T.
+            column = self.table.find(next(iter(self.options.columns.get(size, ())), size))
+            stated = column is not None and len(set(self.table.columns[column])) == 1
+            given = self.options.constants.get(size, self._scalar(size) if stated else None)
+            return int(given) if isinstance(given, int | float) else None
+        upper = self.bare.flow.data[index].bound("upper")
+        return int(upper.text) if upper and upper.text.isdigit() else None
+
+    def _index(self, name: str, column: str) -> Factor:
+        """Whole numbers keep their values, unless they are shown to be labels."""
+        factor, size, given = self._factor(column), self.indices[name], self._given_size(name)
+        numbers = [int(text) for text in map(_whole, factor.levels) if text is not None]
+        if self._order(column) or len(numbers) < len(factor.levels):
+            return factor
+        low, high = min(numbers), max(numbers)
+        counted = any(_as_number(name, expr) for expr, _ in _computations(self.bare))
+        labels = not counted and bool(size) and _exchangeable(self.bare, str(size))
+        if given is None and labels:
+            return factor
+        if low > 0 and high <= (given or (_MOST_POSITIONS if low == 1 else 0)):
+            spelt = dict(zip(numbers, factor.levels, strict=True))
+            levels = tuple(spelt.get(at, str(at)) for at in range(1, (given or high) + 1))
+            return Factor(levels, np.array(numbers)[factor.codes] - 1)
+        # Years that follow on from each other, say, keep their spacing and name the positions.
+        if not counted and len(numbers) == (given or high - low + 1):
+            return factor
+        raise ReportError(
+            f"{self.table.source}: {column} runs from {low} to {high}, and it is not clear which "
+            f"position of {size or 'the parameter'} each value means. Number them from 1 and set "
+            "the size under [data.constants], or list the values in order under [data.levels]."
         )
-        return factor_of(self.table.text(column), order, column)
 
     def _scalar(self, name: str) -> float | None:
         """A column with one value throughout."""
