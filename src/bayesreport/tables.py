@@ -174,16 +174,17 @@ def _split(text: str, separator: str, path: Path) -> list[tuple[int, list[str]]]
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     rows, done = [], 0
 
-    def like_a_row(line: str, width: int) -> bool:
+    def like_a_row(line: str, row: list[str]) -> bool:
         cells = [cell.strip().replace(",", ".") for cell in line.split(separator)]
-        return len(cells) == width and any(map(_NUMBER.fullmatch, cells))
+        held = sum(cell.count(separator) for cell in row if "\n" in cell)
+        return len(cells) == len(row) <= held + 1 and any(map(_NUMBER.fullmatch, cells))
 
     # Only a quote that is open takes in the added last line, or outgrows the limit for a cell.
     with suppress(csv.Error):
         for row in reader:
             further = lines[done + 1 : reader.line_num]
             if further and (
-                reader.line_num == len(lines) or any(like_a_row(each, len(row)) for each in further)
+                reader.line_num == len(lines) or any(like_a_row(each, row) for each in further)
             ):
                 break
             rows.append((done + 1, [cell.strip("\0").strip() for cell in row]))

@@ -104,6 +104,12 @@ def test_other_samplers_columns_are_no_quantities(tmp_path, flag, energy):
     np.testing.assert_allclose(fit.transitions.energy, VALUES[0] + 1)
 
 
+@pytest.mark.parametrize("name", ["DIVERGENT__", "Divergent"])
+def test_divergences_are_found_under_a_retyped_name(tmp_path, name):
+    fit = read(tmp_path, PLAIN.assign(**{name: 1 * (np.arange(60) < 4)}))
+    assert (list(fit.posterior.names), fit.transitions.divergent.sum()) == (NAMES, 4)
+
+
 def test_a_quantity_may_be_called_energy(tmp_path):
     fit = read(tmp_path, PLAIN.assign(energy=TABLE.mu + 1, step_size=TABLE.mu + 2))
     assert list(fit.posterior.names) == [*NAMES, "energy", "step_size"]

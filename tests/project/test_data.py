@@ -211,3 +211,4 @@ def test_an_open_quote_is_named_by_its_row(tmp_path, notes):
 def test_a_remark_may_span_lines(tmp_path):
     notes = {5: '"late,\nbut, all told, fine"', 9: '5" tall'}
     assert data_of(tmp_path, LABELS, noted(notes))[0]["N"] == 38
+    assert data_of(tmp_path, LABELS, weeks('"New\nZealand"', "Peru"))[0]["N"] == 2

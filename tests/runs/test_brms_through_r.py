@@ -1,13 +1,24 @@
 """What R adds to a brms fit."""
 
+from unittest.mock import Mock
+
+import numpy as np
 import pytest
-from support import SHARED, expected, finding, statuses
+from scipy import stats
+from support import ROOT, SHARED, expected, finding, statuses
 
 import bayesreport
+from bayesreport.errors import NotDerivable
+from bayesreport.fits.rds import read_rds
+from bayesreport.fits.sources import read_files
+from bayesreport.runs.brms_r import complete_in_r
+from bayesreport.runs.execution import Runner
 
-pytestmark = pytest.mark.needs("shared", "r")
+pytestmark = pytest.mark.needs("r")
+FIXTURES = ROOT / "tests" / "fixtures" / "brms"
 
 
+@pytest.mark.needs("shared")
 def test_loo_matches_r_and_the_refits_match_the_fit(tmp_path):
     tight = {"label": "Tight", "set": {"b_age": "normal(1, 0.001)"}}
     report = bayesreport.collect(
@@ -22,3 +33,55 @@ def test_loo_matches_r_and_the_refits_match_the_fit(tmp_path):
     (variant,) = finding(report, "effect_priors").variants
     (age,) = (each.estimate for each in variant.shifts if each.main.name == "b_age")
     assert age.mean == pytest.approx(1, abs=0.001)
+
+
+def completed(name, folder):
+    path, gaps = FIXTURES / f"{name}.rds", {}
+    with Runner(folder, None, Mock()) as runner:
+        fit, _ = complete_in_r(read_files([path]), path, runner, "stanli", gaps)
+    return fit, read_rds(path)["data"], gaps
+
+
+def mean_of(fit, response, data):
+    draws = fit.posterior
+    return draws[f"b_{response}_Intercept"] + np.multiply.outer(
+        data["x"].value, draws[f"b_{response}_x"]
+    )
+
+
+def test_correlated_outcomes_share_one_log_likelihood(tmp_path):
+    fit, data, gaps = completed("multivariate", tmp_path)
+    *each, joint = fit.outcomes
+    assert (joint.joint, joint.observed, gaps) == (("y", "w"), None, {})
+    assert [(o.log_lik, o.replicated.shape) for o in each] == [(None, (60, 100))] * 2
+    y, w, rho = (fit.posterior[name][1, 7] for name in ("sigma_y", "sigma_w", "rescor__y__w"))
+    residuals = [data[name].value - mean_of(fit, name, data)[:, 1, 7] for name in "yw"]
+    density = stats.multivariate_normal(cov=[[y * y, rho * y * w], [rho * y * w, w * w]])
+    np.testing.assert_allclose(joint.log_lik[:, 1, 7], density.logpdf(np.transpose(residuals)))
+    assert "lprior" not in fit.log_prior
+    np.testing.assert_allclose(
+        fit.log_prior["b_y_x"], stats.norm(0, 2).logpdf(fit.posterior["b_y_x"])
+    )
+
+
+def test_replicates_are_like_the_data_or_absent(tmp_path):
+    fit, data, _ = completed("adjusted", tmp_path)
+    censored, truncated, weighted, missing = fit.outcomes
+    assert (censored.unlike, censored.replicated) == ("censored", None)
+    assert (weighted.unlike, weighted.replicated) == ("weighted", None)
+    assert truncated.unlike is None
+    assert truncated.replicated.min() >= 0.5
+    seen = ~np.isnan(data["ym"].value)
+    np.testing.assert_array_equal(~np.isnan(missing.observed), seen)
+    density = stats.norm(mean_of(fit, "ym", data)[seen], fit.posterior["sigma_ym"])
+    np.testing.assert_allclose(missing.log_lik, density.logpdf(data["ym"].value[seen, None, None]))
+
+
+def test_ordinal_replicates_are_on_the_scale_of_the_data(tmp_path):
+    (outcome,) = completed("crossed_ordinal", tmp_path)[0].outcomes
+    assert set(outcome.observed) == set(outcome.replicated.ravel()) == {0, 1, 2, 3}
+
+
+def test_nothing_is_derived_from_one_of_several_imputations(tmp_path):
+    with pytest.raises(NotDerivable, match="first of the imputed"):
+        completed("imputed", tmp_path)

@@ -41,13 +41,16 @@ class _Column:
     numeric: bool
 
 
-def _compared_levels(column: R) -> list[str]:
+def _compared_levels(variable: str, column: R, named: set[str]) -> list[str]:
     """The levels but the reference, if the factor is treatment-coded."""
     levels, contrasts = levels_of(column), column.attribute("contrasts")
     if contrasts.kind != "numbers":
         # Other codings number their columns, and a level that is a number could pass for one.
         unrecorded = contrasts.kind == "null" and not any(map(str.isdigit, levels))
-        return levels[1:] if unrecorded or contrasts.first == "contr.treatment" else []
+        # R sorts text by its locale, so the reference is known by its absence.
+        own = [level for level in levels if spelt(variable + level) in named]
+        coded = unrecorded or contrasts.first == "contr.treatment"
+        return own if coded and len(own) == len(levels) - 1 else []
     matrix = contrasts.value.reshape(-1, len(levels))
     chosen = matrix.argmax(axis=1)
     coded = np.array_equal(matrix, np.eye(len(levels))[chosen])
@@ -66,7 +69,7 @@ def _columns(data: R, variables: Iterable[str], named: set[str]) -> dict[str, _C
             if (values := numbers_of(column)) is not None and variable != "Intercept":
                 found[variable] = _Column(variable, values, True)
             continue
-        compared, cells = _compared_levels(column), np.array(column.cells())
+        compared, cells = _compared_levels(variable, column, named), np.array(column.cells())
         # Without an intercept or a main effect, R gives the reference a column too.
         if not any(spelt(variable + each) in named for each in {*levels_of(column)} - {*compared}):
             for level in compared:

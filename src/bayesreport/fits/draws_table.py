@@ -17,6 +17,11 @@ from bayesreport.tables import read_table, simplified
 _ORDER = ("iteration", "iter", "draw")
 _WARMUP = ("warmup", "iswarmup", "burnin", "isburnin")
 _SAMPLERS = (
+    # Stan's, with the underscores lost.
+    {
+        name: f"{name}__"
+        for name in "divergent energy treedepth stepsize lp accept_stat n_leapfrog".split()
+    },
     # Turing.
     {
         "numerical_error": "divergent__",
@@ -95,7 +100,7 @@ def _columns(path: Path) -> dict[str, Floats]:
     text = read_table(path)
     columns = {}
     for name, cells in text.columns.items():
-        words = all(
+        words = any(cells) and all(
             re.fullmatch(r"(?!(?i:nan?|inf|true|false)$)[^\W\d]\D*|", cell) for cell in cells
         )
         if words and (early := {cell for cell in set(cells) if simplified(cell) in _WARMUP}):
@@ -108,11 +113,15 @@ def _columns(path: Path) -> dict[str, Floats]:
 
 def _under_stan_names(columns: dict[str, Floats]) -> dict[str, Floats]:
     """A quantity may be called `energy`, so the names count only beside a column of divergences."""
+    columns = {n.lower() if n.endswith("__") else n: values for n, values in columns.items()}
     for names in _SAMPLERS:
-        flags = columns.get(next(iter(names)))
-        if flags is not None and np.isin(flags, (0, 1)).all() and len({*names} & {*columns}) > 1:
+        flags = next((v for n, v in columns.items() if n.lower() == next(iter(names))), None)
+        if flags is not None and np.isin(flags, (0, 1)).all():
             free = {old: new for old, new in names.items() if new not in columns}
-            return {free.get(name, name): values for name, values in columns.items()}
+            return {
+                free.get(name.lower() if values is flags else name, name): values
+                for name, values in columns.items()
+            }
     return columns
 
 

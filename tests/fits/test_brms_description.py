@@ -1,0 +1,305 @@
+"""What is said of a brms model, against the models in `fixtures/brms/make.R`."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import SHARED, analysis_of
+
+from bayesreport.checks.estimates import all_series
+from bayesreport.checks.response_scale import responses
+from bayesreport.fits import brms
+from bayesreport.fits.rds import R, deparse, read_rds
+from bayesreport.model.notation import conventional
+
+FOLDER = Path(__file__).parents[1] / "fixtures" / "brms"
+
+
+def read(name):
+    return brms.read_brms(FOLDER / f"{name}.rds")
+
+
+@pytest.fixture
+def altered(monkeypatch):
+    """Read a fixture with parts of the R object replaced, where a new fit would show no more."""
+
+    def read_altered(name, change):
+        change(stored := read_rds(FOLDER / f"{name}.rds"))
+        monkeypatch.setattr(brms, "read_rds", lambda _: stored)
+        return read(name)
+
+    return read_altered
+
+
+def put(holder, name, value):
+    if name not in holder.names:
+        holder.attribute("names").value.append(name)
+        holder.value.append(value)
+    holder.value[holder.names.index(name)] = value
+
+
+def words(*cells):
+    return R("strings", list(cells))
+
+
+def exact(fit):
+    priors = {name: fit.model.prior_of(name) for name in fit.posterior.names}
+    return {name for name, prior in priors.items() if prior and prior.exact}
+
+
+@pytest.mark.parametrize(
+    ("name", "quantities"),
+    [
+        ("sound", {"b_x", "Intercept", "sigma"}),
+        ("no_centring", {"b_Intercept", "b_x", "b_z"}),
+        ("rotated", {"Intercept", "sigma"}),
+        ("horseshoe", {"Intercept", "sigma"}),
+        ("beta", set()),
+        ("ordinal", {"b_x"}),
+        ("known_errors", {"b_Intercept", "Intercept", "sd_study__Intercept", "sigma"}),
+    ],
+)
+def test_a_prior_is_exact_only_where_it_is_the_marginal(name, quantities):
+    assert exact(read(name)) == quantities
+
+
+def test_a_rotated_prior_is_not_that_of_the_coefficients():
+    model = read("rotated").model
+    (prior,) = (each for each in model.priors if each.rotated)
+    assert (prior.parameter, prior.arguments) == ("bQ", {"mean": 0, "sd": 1})
+    assert model.prior_of("b_x") is None
+
+
+def test_the_authors_code_is_named_where_it_touches_a_prior():
+    model = read("beta").model
+    assert model.prior_of("b_x").reshaped_by == model.unclassified
+    assert "b[1] - b[2]" in model.unclassified[0]
+    assert not model.prior_of("phi").reshaped_by
+    assert not model.equations
+
+
+def setting(text, kind="b", **columns):
+    def change(fit):
+        table = fit["prior"]
+        row = table["class"].value.index(kind)
+        for name, cell in (columns | {"prior": text}).items():
+            table[name].value[row] = cell
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("change", "quantities"),
+    [
+        (setting("normal(0, sigma)"), set()),
+        (setting("normal(0, 5)", ub="sigma"), set()),
+        (setting("normal(0, 4)"), {"Intercept", "sigma"}),
+        (setting("target += -square(b[1])", **{"class": ""}), set()),
+    ],
+)
+def test_a_prior_that_the_program_may_change_is_not_exact(altered, change, quantities):
+    assert exact(altered("sound", change)) == quantities
+
+
+def test_a_shrinkage_prior_keeps_its_own_words(altered):
+    def change(fit):
+        fit["prior"]["prior"].value[fit["prior"]["coef"].value.index("z")] = "std_normal()"
+
+    model = altered("horseshoe", change).model
+    assert [model.prior_of(name).statement for name in ("b_x", "b_z")] == ["horseshoe(1)"] * 2
+
+
+def test_bounds_are_read_from_the_column_of_older_versions(altered):
+    def change(fit):
+        table = fit["prior"]
+        for name in ("lb", "ub", "source"):
+            put(table, name, R("null"))
+        rows = zip(table["class"].value, table["coef"].value, strict=True)
+        put(table, "bound", words(*("<lower=0>" * (row == ("b", "")) for row in rows)))
+
+    prior = altered("sound", change).model.prior_of("b_x")
+    assert (conventional(prior)[0], prior.lower, prior.upper) == ("Half-normal", 0, None)
+
+
+def test_groupings_are_spelt_as_in_the_draws_and_follow_the_rows():
+    fit = read("nested")
+    assert list(fit.groupings) == ["land", "land:site"]
+    for name, factor in fit.groupings.items():
+        assert list(factor.levels) == fit.posterior.axes(f"r_{name}")[0]
+    nested = fit.groupings["land:site"]
+    assert [nested.levels[nested.codes[i]] for i in (4, 59)] == ["New.Zealand_a", "New.Zealand_c"]
+
+
+def test_factors_are_those_in_the_names_of_coefficients():
+    found = {name: each.levels for name, each in read("counts").factors.items()}
+    assert found == {"arm": ("control", "drug"), "site": ("a", "b", "c")}
+    assert not read("monotonic").factors
+
+
+def test_imputations_and_known_errors_are_recorded():
+    imputed, sound, meta = map(read, ("imputed", "sound", "known_errors"))
+    assert (imputed.settings.imputations, imputed.posterior.chains) == (3, 6)
+    assert (imputed.outcomes[0].unlike, sound.outcomes[0].unlike) == ("imputed", None)
+    assert (sound.settings.imputations, sound.known_errors, meta.known_errors) == (1, False, True)
+    assert meta.model.formulas == ("y | se(s, sigma = TRUE) ~ 1 + (1 | study)",)
+
+
+def test_numbers_in_a_formula_keep_their_digits():
+    assert [deparse(R("numbers", np.array([x]))) for x in (1234567.0, 0.12345678, 1e5)] == [
+        "1234567",
+        "0.12345678",
+        "1e+05",
+    ]
+
+
+def test_what_was_done_to_each_outcome_is_counted():
+    fit, data = read("adjusted"), read_rds(FOLDER / "adjusted.rds")["data"]
+    stopped = data["stopped"].value.sum()
+    assert 0 < stopped < 120
+    assert [(each.family, each.censored, each.missing) for each in fit.model.likelihoods] == [
+        ("normal", stopped, 0),
+        ("truncated normal", 0, 0),
+        ("weighted normal", 0, 0),
+        ("normal", 0, 20),
+    ]
+    assert [each.unlike for each in fit.outcomes] == ["censored", "truncated", "weighted", None]
+    assert np.flatnonzero(np.isnan(fit.outcomes[3].observed)).tolist() == [*range(5, 120, 6)]
+    assert not any(each.factors for each in fit.outcomes)
+    assert (fit.model.joint, read("multivariate").model.joint) == (None, "multi_normal")
+
+
+def test_autocorrelation_makes_an_outcome_conditional():
+    assert [read(name).outcomes[0].conditional for name in ("autoregressive", "sound")] == [
+        True,
+        False,
+    ]
+
+
+def test_categories_are_compared_with_their_reference():
+    fit = read("categorical")
+    assert fit.model.likelihoods[0].reference == "walk"
+    assert fit.labels["b_mubus_Intercept"] == "the intercept for bus against walk"
+    assert fit.labels["b_mucar_x"] == "the coefficient of x for car against walk"
+
+
+@pytest.mark.parametrize(
+    ("family", "label"),
+    [
+        ("cumulative", "the threshold at 0|1"),
+        ("acat", "the threshold at 0|1"),
+        ("sratio", "the threshold for going beyond 0"),
+        ("hurdle_cumulative", None),
+    ],
+)
+def test_thresholds_are_named_by_the_real_categories(altered, family, label):
+    fit = altered("crossed_ordinal", lambda r: put(r["formula"]["family"], "family", words(family)))
+    assert fit.labels.get("b_Intercept[1]") == label
+
+
+def test_an_ordinal_outcome_keeps_its_own_numbers():
+    assert set(read("crossed_ordinal").outcomes[0].observed) == {0, 1, 2, 3}
+
+
+def lines(fit):
+    """The equations with their fonts and spacing taken out."""
+    found = [each.latex for each in fit.model.equations]
+    for mark in (r"\mathrm", r"\mathit", r"\text", r"\,", "\\ ", "{", "}", "\\"):
+        found = [line.replace(mark, "") for line in found]
+    return [" ".join(line.partition(", quad")[0].split()) for line in found]
+
+
+def test_a_predicted_sd_has_its_default_link():
+    assert lines(read("distributional")) == [
+        "y_i sim Normal(mu_i,sigma_i)",
+        "mu_i = b_Intercept + b_x x_i",
+        "log(sigma_i) = b_sigma_Intercept + b_sigma_z z_i",
+    ]
+
+
+def test_the_beta_distribution_is_written_with_its_shapes(altered):
+    fit = altered("beta", lambda r: put(r, "stanvars", R("null")))
+    assert lines(fit) == [
+        "share_i sim Beta(mu_i phi,(1 - mu_i) phi)",
+        "logit(mu_i) = b_Intercept + b_x x_i + b_u u_i",
+    ]
+
+
+def test_each_grouping_has_its_own_sd():
+    assert lines(read("crossed_ordinal")) == [
+        "logit(Pr(rating_i leq c_k)) = b_Intercept,k - eta_i",
+        "eta_i = b_x x_i + r_land,Intercept,land[i] + r_site,Intercept,site[i]",
+        "r_land,Intercept,j sim Normal(0,sd_land,Intercept)",
+        "r_site,Intercept,j sim Normal(0,sd_site,Intercept)",
+    ]
+
+
+@pytest.mark.parametrize("name", ["smooth", "monotonic", "nonlinear", "autoregressive"])
+def test_a_model_with_other_terms_has_no_equations(name):
+    assert not read(name).model.equations
+
+
+def test_ratios_are_given_only_for_terms_that_stand_alone():
+    fit = read("counts")
+    analysis = analysis_of(fit, estimates={"point": "mean"})
+    found = {each.coefficient or each.kind: each.estimate.mean for each in responses(analysis)}
+    assert set(found) == {"typical", "new", "b_v", "b_siteb", "b_sitec"}
+    for name, quantity in {"typical": "b_Intercept", "b_v": "b_v", "b_sitec": "b_sitec"}.items():
+        assert found[name] == pytest.approx(np.exp(fit.posterior[quantity]).mean())
+
+
+def test_the_odds_of_a_group_are_no_odds_ratio():
+    assert responses(analysis_of(read("cells"))) == ()
+
+
+def test_a_square_in_the_data_is_a_second_term_of_its_variable(altered):
+    def change(fit):
+        put(fit["data"], "v", R("numbers", fit["data"]["u"].value ** 2))
+
+    assert altered("counts", change).model.response_scale.slopes == ("b_siteb", "b_sitec")
+
+
+def test_sum_contrasts_give_no_ratios_and_no_baseline(altered):
+    def change(fit):
+        site = fit["data"]["site"]
+        site.attributes["contrasts"] = R("numbers", np.array([1, 0, -1, 0, 1, -1.0]))
+
+    scale = altered("counts", change).model.response_scale
+    assert (scale.slopes, scale.intercept) == (("b_v",), None)
+
+
+@pytest.mark.parametrize(
+    "shift",
+    [
+        lambda u, v, control: v + 10,
+        lambda u, v, control: v + 10 * control,
+        lambda u, v, control: u + 0.5 + np.abs(v) / 4,
+    ],
+    ids=["out of range", "in range only at another level", "in range, but not together"],
+)
+def test_no_baseline_is_given_where_the_data_do_not_reach(altered, shift):
+    def change(fit):
+        u, v, arm = (fit["data"][name].value for name in ("u", "v", "arm"))
+        put(fit["data"], "v", R("numbers", shift(u, v, np.array(arm) == "control")))
+
+    assert altered("counts", change).model.response_scale.intercept is None
+
+
+def test_a_groups_own_value_is_the_coefficient_plus_its_deviation():
+    fit = read("names")
+    found = {each.name: each for each in all_series(analysis_of(fit, estimates={"point": "mean"}))}
+    series = found["r_land[+,x]"]
+    own = [(fit.posterior["b_x"] + fit.posterior[f"r_land[{at},x]"]).mean() for at in series.levels]
+    np.testing.assert_allclose(series.values[0], own)
+    assert len(own) == 5
+    assert not series.deviation
+    assert all(each.deviation for each in all_series(analysis_of(read("nested"))))
+
+
+@pytest.mark.needs("shared")
+def test_published_designs_are_read_as_they_were_fitted():
+    epilepsy, kidney, imputed = (
+        brms.read_brms(SHARED / "fits" / f"brms_{name}" / "fit.rds")
+        for name in ("epilepsy", "kidney", "imputed")
+    )
+    assert epilepsy.model.response_scale.slopes == ("b_zAge",)
+    assert (kidney.model.likelihoods[0].censored, imputed.settings.imputations) == (18, 5)
