@@ -1,9 +1,11 @@
 """Stan's distributions: what their arguments are called, and their SciPy equivalents."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from bayesreport.model.description import Argument, Prior
 
 Support = Literal["real", "positive", "unit", "arguments", "count", "joint"]
 
@@ -108,3 +110,32 @@ FAMILIES: dict[str, Family] = {
     "wishart_cholesky": _joint("Wishart (Cholesky)", "df cholesky_factor"),
     "inv_wishart_cholesky": _joint("Inverse Wishart (Cholesky)", "df cholesky_factor"),
 }
+OWN_CONSTRAINT = {
+    "lkj_corr": "corr_matrix",
+    "lkj_corr_cholesky": "cholesky_factor_corr",
+    "dirichlet": "simplex",
+    "wishart": "cov_matrix",
+    "inv_wishart": "cov_matrix",
+    "wishart_cholesky": "cholesky_factor_cov",
+    "inv_wishart_cholesky": "cholesky_factor_cov",
+}
+"""The constraint within which a joint density integrates to 1."""
+
+
+def limits(family: str, arguments: Mapping[str, Argument]) -> tuple[Argument, Argument]:
+    """Where a family has mass. A limit that is an argument may be an expression."""
+    if family == "uniform" and len(arguments) == 2:
+        return arguments["lower"], arguments["upper"]
+    if start := {"pareto": "minimum", "pareto_type_2": "location"}.get(family):
+        return arguments.get(start, -math.inf), math.inf
+    kind = FAMILIES[family].support if family in FAMILIES else "real"
+    if kind == "unit" or family == "dirichlet":
+        return 0.0, 1.0
+    return (0.0 if kind in ("positive", "count") else -math.inf), math.inf
+
+
+def support(prior: Prior) -> tuple[float, float]:
+    """Where a prior's family may have mass, whatever the parameter's bounds."""
+    low, high = limits(prior.family, prior.arguments)
+    least = 0.0 if prior.family == "pareto" else -math.inf
+    return least if isinstance(low, str) else low, math.inf if isinstance(high, str) else high

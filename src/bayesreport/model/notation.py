@@ -3,7 +3,7 @@
 import math
 
 from bayesreport.model.description import Argument, Prior
-from bayesreport.model.families import FAMILIES
+from bayesreport.model.families import FAMILIES, limits
 
 _SYMMETRIC = ("normal", "std_normal", "normal_precision", "student_t", "cauchy", "logistic")
 
@@ -20,8 +20,9 @@ def conventional(prior: Prior) -> tuple[str, dict[str, Argument], bool]:
         arguments = {"mean": 0.0, "sd": 1.0}
     centre = arguments.get("mean", arguments.get("location"))
     half = prior.family in _SYMMETRIC and centre == 0 == prior.lower and prior.upper is None
-    limits = {"positive": (0, math.inf), "unit": (0, 1), "arguments": tuple(arguments.values())}
-    natural = limits.get(family.support if family else "", (-math.inf, math.inf))
+    natural = limits(prior.family, prior.arguments)
+    if prior.family == "von_mises" and (prior.lower, prior.upper) == (-math.pi, math.pi):
+        natural = (-math.pi, math.pi)
     cut = _cuts(prior.lower, natural[0], 1) or _cuts(prior.upper, natural[1], -1)
     if cut:
         # Once it is cut, a normal distribution's arguments are no longer its mean and SD.
@@ -36,6 +37,6 @@ def conventional(prior: Prior) -> tuple[str, dict[str, Argument], bool]:
 
 
 def _cuts(bound: Argument | None, natural: Argument, side: int) -> bool:
-    if bound is None or bound == natural:
+    if bound is None or bound in (natural, -side * math.inf):
         return False
     return isinstance(bound, str) or isinstance(natural, str) or side * (bound - natural) > 0

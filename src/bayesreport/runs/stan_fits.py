@@ -8,7 +8,7 @@ import numpy as np
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import flattened
 from bayesreport.fits.draws import Draws
-from bayesreport.fits.fit import Fit, Outcome
+from bayesreport.fits.fit import Factor, Fit, Outcome
 from bayesreport.project.binding import Bound, variable_levels
 from bayesreport.stan import provenance
 from bayesreport.stan import syntax as s
@@ -18,6 +18,7 @@ from bayesreport.stan.flow import RANDOM
 from bayesreport.stan.provenance import Comparison
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.rounding import project
+from bayesreport.stan.structure import has_known_errors, lookups
 from bayesreport.stats.arrays import Floats
 from bayesreport.workers import Workers
 
@@ -71,6 +72,8 @@ def complete(
         model=describe(reading),
         levels=variable_levels(bound),
         labels={**bound.labels, **fit.labels},
+        groupings=_groupings(bound),
+        known_errors=has_known_errors(reading),
     )
     if reading.missing or not raw:
         reason = (
@@ -90,6 +93,17 @@ def complete(
         return Completed(fit, comparison)
     gaps: dict[str, str] = {}
     return Completed(derive(described, bound, deriver, seed, gaps), comparison, gaps)
+
+
+def _groupings(bound: Bound) -> dict[str, Factor]:
+    """The factors that index parameters, as against those that the author named as conditions."""
+    data = bound.reading.data
+    indices = {name for _, axes in lookups(bound.reading) for name in axes.values()} & set(data)
+    return {
+        column: factor
+        for column, factor in bound.factors.items()
+        if any(np.array_equal(factor.codes + 1, data[name]) for name in indices)
+    }
 
 
 def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Comparison:

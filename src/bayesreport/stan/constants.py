@@ -1,15 +1,16 @@
 """The values of expressions that depend on known values alone."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from bayesreport.stan.flow import Flow
-from bayesreport.stan.syntax import Expr, Type
+from bayesreport.stan.syntax import Expr, For, Type
 
 Data = Mapping[str, Any]
+_MOST_TURNS = 20_000
 
 OPERATORS: dict[str, Callable[..., Any]] = {
     **{"+": operator.add, "-": operator.sub, ".*": operator.mul, "./": np.divide},
@@ -79,6 +80,21 @@ class Constants:
         sizes = [self.scalar(size) for size in type.shape]
         known = tuple(int(size) for size in sizes if size is not None and 0 <= size < 2**31)
         return known if len(known) == len(sizes) else None
+
+    def turns(self, loops: Sequence[For]) -> list[dict[str, Any]] | None:
+        """The counters at each turn of nested loops. None if they are unknown or very many."""
+        scopes: list[dict[str, Any]] = [{}]
+        for loop in loops:
+            inner: list[dict[str, Any]] = []
+            for scope in scopes:
+                if loop.over.op != "slice":
+                    return None
+                low, high = (self.scalar(end, scope) for end in loop.over.args)
+                if low is None or high is None or len(inner) + high - low > _MOST_TURNS:
+                    return None
+                inner += [scope | {loop.variable: i} for i in range(int(low), int(high) + 1)]
+            scopes = inner
+        return scopes
 
     def select(self, array: Any, indices: tuple[Expr, ...], scope: Data) -> Any:
         """Index as Stan does: from 1, with both ends of a slice, and each axis by itself."""

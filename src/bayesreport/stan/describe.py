@@ -1,59 +1,80 @@
 """A program as a `Model`."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
-from bayesreport.model.description import Likelihood, Model
+from bayesreport.model.description import Likelihood, Model, Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.stan import syntax as s
 from bayesreport.stan.equations import link_of, write_equations
+from bayesreport.stan.exactness import with_exactness
 from bayesreport.stan.flow import RANDOM
+from bayesreport.stan.forms import read_form
+from bayesreport.stan.latent import Latent
 from bayesreport.stan.priors import read_priors
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.structure import group_effects
+from bayesreport.stan.terms import accumulators
 
 _WITH_FIXED_ELEMENTS = ("corr_matrix", "cholesky_factor_corr", "cholesky_factor_cov")
 
 
 def _likelihood(reading: Reading, outcome: str) -> Likelihood:
-    densities = [t.density if t.kind == "likelihood" else None for t in reading.outcomes[outcome]]
-    first = densities[0]
-    if first is None or any(each is None or each.family != first.family for each in densities):
-        return Likelihood(outcome, None)
-    family = first.family
-    if family not in FAMILIES:
+    form = reading.forms[outcome]
+    found = Likelihood(outcome, None, censored=form.censored, missing=form.missing)
+    if not form.densities:
+        return found
+    family = form.densities[0].family
+    if family not in FAMILIES and family.startswith(("zero_", "hurdle_")):
         # brms names its own densities after the family and then the links of their arguments.
-        family = (
-            re.sub(r"(_b?logit|_log|_merged)+$", "", family)
-            if family.startswith(("zero_", "hurdle_"))
-            else family
-        )
-    links = {link_of(reading, each) for each in densities if each}
-    title = f"truncated {family}" if first.truncation else family
-    return Likelihood(outcome, title, links.pop() if len(links) == 1 else None)
+        family = re.sub(r"(_b?logit|_log|_merged)+$", "", family)
+    links = {link_of(reading, each) for each in form.densities}
+    title = "weighted " * form.weighted + "truncated " * form.truncated + family
+    return replace(found, family=title, link=links.pop() if len(links) == 1 else None)
 
 
-def describe(reading: Reading) -> Model:
-    """Priors, likelihood, equations and structure."""
-    flow, priors = reading.flow, read_priors(reading)
-    equations, complete = write_equations(reading, priors)
+def _likelihoods(reading: Reading) -> tuple[Likelihood, ...]:
+    """None are named while a term is not understood, since it may belong to any of them."""
+    apart: dict[str, list[Latent]] = {}
+    for each in reading.latent.values():
+        if each.outcome not in reading.outcomes:
+            apart.setdefault(each.outcome, []).append(each)
+    joined = [each.density for values in apart.values() for each in values]
+    if any(term.density not in joined for term in reading.unclassified):
+        return ()
+    found = [_likelihood(reading, outcome) for outcome in reading.outcomes]
+    for outcome, values in apart.items():
+        form, density = read_form(reading.flow, reading.constants, [], values), values[0].density
+        link = link_of(reading, density)
+        found.append(Likelihood(outcome, density.family, link, form.censored, form.missing))
+    return tuple(found)
+
+
+def _main(reading: Reading, priors: tuple[Prior, ...]) -> tuple[str, ...]:
+    flow, program = reading.flow, reading.program
     top = [prior for prior in priors if prior.level == "top" and prior.role != "correlation"]
     order = {"effect": 0, "other": 1, "scale": 2}
     main = [prior.variable for prior in sorted(top, key=lambda prior: order[prior.role])]
-    for name, type in s.declared(reading.program.generated_quantities).items():
+    sums = accumulators(flow) | {t.value.text for t in reading.terms if t.value.op == "name"}
+    computed = s.declared((*program.transformed_parameters, *program.generated_quantities))
+    for name, type in computed.items():
         roots = flow.roots(s.name(name))
         small = not type.shape or name.startswith(("b_", "cor_"))
-        if (
-            small
-            and RANDOM not in roots
-            and roots & set(flow.parameters)
-            and name not in flow.shadowed
-        ):
+        fixed = RANDOM not in roots and roots & set(flow.parameters)
+        if small and fixed and name not in flow.shadowed | sums:
             main.append(name)
+    return tuple(dict.fromkeys(main))
+
+
+def describe(reading: Reading, normalised: Collection[str] = ()) -> Model:
+    """Priors, likelihood, equations and structure. `normalised` is as for `with_exactness`."""
+    flow, every = reading.flow, with_exactness(reading, read_priors(reading), normalised)
+    priors = tuple(prior for prior in every if prior.variable not in reading.latent)
+    equations, complete = write_equations(reading, priors)
     return Model(
         priors=priors,
-        likelihoods=()
-        if reading.unclassified
-        else tuple(_likelihood(reading, o) for o in reading.outcomes),
+        likelihoods=_likelihoods(reading),
         equations=equations,
         complete=complete,
         groups=group_effects(reading, priors),
@@ -64,6 +85,6 @@ def describe(reading: Reading) -> Model:
             for name, type in flow.parameters.items()
             if type.base not in _WITH_FIXED_ELEMENTS and reading.constants.shape(type) != (1,)
         ),
-        main=tuple(dict.fromkeys(main)),
+        main=_main(reading, priors),
         unclassified=tuple(dict.fromkeys(term.text for term in reading.unclassified)),
     )

@@ -26,6 +26,7 @@ _FUNCTIONS = {"inv_logit": r"\mathrm{logit}^{-1}", "Phi": r"\Phi", "to_vector": 
 _INVERSE_LINKS = {"logit": "inv_logit", "log": "exp", "softmax": "softmax"}
 _MOST_DEFINITIONS = 8
 _MOST_LINES = 12
+_MOST_ADDENDS = 60
 _LONGEST = 900
 
 
@@ -177,6 +178,8 @@ class _Writer:
     def definition(self, variable: str) -> tuple[str, Expr] | None:
         """One equation for a variable that is assigned and then only added to, or transformed."""
         steps: list[Definition] = self.flow.definitions[variable]
+        if sum(1 for step in steps for _ in addends(step.value)) > _MOST_ADDENDS:
+            return None
         last = next((step for step in reversed(steps) if step.target.op == "index"), steps[-1])
         target, guards, value = last.target, self._live(last.guards), s.NONE
         if any(isinstance(guard, s.While) for guard in guards):
@@ -247,14 +250,17 @@ def write_equations(
     spelt = {prior.variable for prior in priors if simple[prior.parameter] is None}
     lower = {prior.variable for prior in priors if prior.level != "top"}
     for term in reading.terms:
-        if term.kind == "constant" or (term.kind == "prior" and term.about[0] not in spelt):
+        latent = term.kind == "prior" and term.about[0] in reading.latent
+        if term.kind == "constant" or (
+            term.kind == "prior" and term.about[0] not in spelt and not latent
+        ):
             continue
         if term.density is None or term.kind in ("observation", "unclassified"):
             writer.complete = False
             continue
         part = (
             "likelihood"
-            if term.kind == "likelihood"
+            if term.kind == "likelihood" or latent
             else "hierarchy"
             if term.about[0] in lower
             else "prior"

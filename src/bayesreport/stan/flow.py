@@ -108,9 +108,9 @@ class Flow:
         roots = self.roots(*exprs)
         return [name for name in self.parameters if name in roots]
 
-    def data_of(self, *exprs: Expr) -> set[str]:
+    def data_of(self, *exprs: Expr, summaries: bool = True) -> set[str]:
         """The data behind values."""
-        return self.roots(*exprs) & set(self.data)
+        return self.roots(*exprs, summaries=summaries) & set(self.data)
 
     def rank(self, expr: Expr) -> int | None:
         """The number of axes, or None where that takes more of Stan's type system to tell."""

@@ -119,6 +119,8 @@ class _Build(Transformer[Token, Any]):
         return _node("?", *args)
 
     def binary(self, left: Expr, op: str, right: Expr) -> Expr:
+        if op in ("+", "-") and left.op in ("+", "-") and left.depth >= limits.NESTING:
+            left = s.total(list(s.addends(left)))
         return _node(str(op), left, right)
 
     def prefix(self, op: str, value: Expr) -> Expr:

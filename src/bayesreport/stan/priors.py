@@ -7,22 +7,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from bayesreport.model.description import Argument, Prior
+from bayesreport.model.description import Argument, Level, Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.stan import syntax as s
 from bayesreport.stan.constants import Data
+from bayesreport.stan.handwritten import reads_values
 from bayesreport.stan.printer import show
 from bayesreport.stan.reading import Reading
-from bayesreport.stan.structure import role_of, standardised
+from bayesreport.stan.structure import power_of, role_of, standardised
 from bayesreport.stan.syntax import Expr
-from bayesreport.stan.terms import Term
+from bayesreport.stan.terms import LIKELIHOOD, Term
 from bayesreport.stats.arrays import Ints
 
 _PLAIN = ("real", "vector", "row_vector", "matrix")
 _COMPACT = ("simplex", "unit_vector", "corr_matrix", "cholesky_factor_corr")
 _MOST_APART = 40
 """More elements than this are not given a row each."""
-_MOST_TURNS = 20_000
 
 
 class _Unreadable(Exception):
@@ -48,7 +48,8 @@ class _Parameter:
             lower=0.0 if type.base == "positive_ordered" else lower,
             upper=upper,
             proper=type.base in _COMPACT or "stochastic" in type.base or None not in (lower, upper),
-            role=role_of(reading, name),
+            role=(role := role_of(reading, name)),
+            power=power_of(reading, name) if role == "scale" else 1,
             constraint=type.base if joint else None,
             size=None if order is None else int(order),
             from_outcome=self._from_outcome(*(value for _, value in type.bounds)),
@@ -57,25 +58,42 @@ class _Parameter:
     def priors(self) -> list[Prior]:
         if self.shape and 0 in self.shape:
             return []
-        mine = [t for t in self.reading.terms if self.name in t.about and t.kind != "likelihood"]
+        mine = [t for t in self.reading.terms if self.name in t.about and t.kind not in LIKELIHOOD]
         own = [term for term in mine if term.kind == "prior"]
         # An unclassified term may be this parameter's prior. Where it has another, that one stands.
-        doubts = [t for t in mine if t.kind == "indirect" or (t.kind == "unclassified" and not own)]
+        odd = [term for term in mine if term.kind == "unclassified" and not self._observes(term)]
+        doubts = [term for term in mine if term.kind == "indirect"] + odd * (not own)
         try:
             if doubts:
                 raise _Unreadable
             found = self._read(own) if own else [self.flat]
-            if own and any(t.kind == "unclassified" for t in mine):
-                return [self._unrecognised(mine, p) if p.family == "flat" else p for p in found]
-            return found
+            return [self._unrecognised(odd, p) if odd and p.family == "flat" else p for p in found]
         except _Unreadable:
             return [self._unrecognised([*own, *doubts], self.flat)]
 
+    def _observes(self, term: Term) -> bool:
+        joined = (each.density for each in self.reading.latent.values())
+        return term.of_data or term.density in joined
+
     def _unrecognised(self, terms: list[Term], like: Prior) -> Prior:
-        statement = " ".join(dict.fromkeys(term.text for term in terms))
+        flow = self.reading.flow
         args = [arg for term in terms if term.density for arg in term.density.args]
-        level = "hierarchical" if self.reading.flow.parameters_of(*args) else "top"
-        return replace(like, family="unrecognised", proper=None, statement=statement, level=level)  # type: ignore[arg-type]
+        level: Level = "hierarchical" if flow.parameters_of(*args) else "top"
+        statement: str | None = " ".join(dict.fromkeys(term.quoted for term in terms))
+        # A term that reads the data's values may be the likelihood, and is not quoted as a prior.
+        if any(t.kind == "unclassified" and reads_values(flow, t) for t in terms):
+            statement = None
+        return replace(like, family="unrecognised", proper=None, statement=statement, level=level)
+
+    def _by_row(self, term: Term) -> bool:
+        """Whether there is an element for each observation, with that row's data as arguments."""
+        flow = self.reading.flow
+        rows = {flow.data[name].shape[:1] for name in self.reading.outcome_data}
+        assert term.density is not None
+        read = flow.data_of(*term.density.args, summaries=False)
+        size = self.type.shape[:1]
+        named = bool(size and size[0].names)
+        return named and size in rows and any(flow.data[name].shape[:1] == size for name in read)
 
     def _from_outcome(self, *exprs: Expr) -> bool:
         return bool(self.reading.flow.roots(*exprs) & self.reading.outcome_data)
@@ -97,10 +115,20 @@ class _Parameter:
         density, flow = term.density, self.reading.flow
         assert density is not None
         family = FAMILIES.get(density.family)
-        conditional = any(isinstance(guard, Expr) for guard in term.guards)
-        if family is None or len(family.arguments) != len(density.args) or conditional:
+        if family is None or len(family.arguments) != len(density.args) or term.conditions:
             raise _Unreadable
-        values = (self._argument(arg, scope) for arg in density.args)
+        # One value with a vector of arguments has a product of densities.
+        sizes = [np.size(self.reading.constants.value(arg, scope)) for arg in density.args]
+        many = max(sizes, default=1) > 1 or any(map(flow.rank, density.args))
+        if many and flow.rank(density.subject) == 0:
+            raise _Unreadable
+        by_row = self._by_row(term)
+        values = (
+            show(arg)
+            if by_row and flow.data_of(arg, summaries=False) and flow.rank(arg) != 0
+            else self._argument(arg, scope)
+            for arg in density.args
+        )
         bounds = [self.flat.lower, self.flat.upper]
         for side, cut in enumerate(map(self._bound, density.truncation)):
             if isinstance(old := bounds[side], float) and isinstance(cut, float):
@@ -118,7 +146,7 @@ class _Parameter:
             proper=True,
             from_outcome=self.flat.from_outcome or self._from_outcome(*density.args),
         )
-        if flow.parameters_of(*density.args):
+        if by_row or flow.parameters_of(*density.args):
             return replace(prior, level="hierarchical")
         return replace(prior, level="standardised") if standardised(self.reading, prior) else prior
 
@@ -139,24 +167,15 @@ class _Parameter:
                 return False
         return not loops
 
-    def _turns(self, loops: list[s.For], scope: dict[str, int]) -> Iterator[dict[str, int]]:
-        if not loops:
-            yield scope
-            return
-        ends = [self.reading.constants.scalar(end, scope) for end in loops[0].over.args]
-        if loops[0].over.op != "slice" or ends[0] is None or ends[1] is None:
-            raise _Unreadable
-        for turn in range(int(ends[0]), int(ends[1]) + 1):
-            yield from self._turns(loops[1:], scope | {loops[0].variable: turn})
-
     def _elements(self, term: Term) -> Iterator[tuple[Ints, dict[str, int]]]:
         """The flat positions that each turn of a term's loops covers."""
         assert term.density is not None and self.shape is not None
         positions = np.arange(math.prod(self.shape)).reshape(self.shape)
         subject, indices = _unwrap(term.density.subject)
-        for count, scope in enumerate(self._turns(term.loops, {})):
-            if subject.op != "name" or count > _MOST_TURNS:
-                raise _Unreadable
+        turns = self.reading.constants.turns(term.loops)
+        if subject.op != "name" or turns is None:
+            raise _Unreadable
+        for scope in turns:
             try:
                 yield self.reading.constants.select(positions, indices, scope).ravel(), scope
             except (LookupError, ValueError, TypeError, ArithmeticError):

@@ -7,8 +7,11 @@ from functools import cached_property
 from bayesreport.stan import syntax as s
 from bayesreport.stan.constants import Constants, Data
 from bayesreport.stan.flow import Flow
+from bayesreport.stan.forms import Form, read_form
+from bayesreport.stan.handwritten import sort_out
+from bayesreport.stan.latent import Latent, find_latent
 from bayesreport.stan.parser import parse_expression
-from bayesreport.stan.terms import Term, find_terms
+from bayesreport.stan.terms import LIKELIHOOD, Term, find_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,14 +35,36 @@ class Reading:
     @cached_property
     def terms(self) -> list[Term]:
         """The terms of the log density."""
-        return find_terms(self.flow, self.constants)
+        return sort_out(self.flow, find_terms(self.flow, self.constants))
+
+    def priors_of(self, parameter: str) -> list[Term]:
+        """The plain densities of a parameter or its elements."""
+        return [t for t in self.terms if t.kind == "prior" and t.about == (parameter,)]
+
+    @cached_property
+    def latent(self) -> dict[str, Latent]:
+        """The parameters that are an outcome's censored or missing values."""
+        return find_latent(self.flow, self.constants, self.terms)
+
+    @cached_property
+    def forms(self) -> dict[str, Form]:
+        """The form of each outcome's likelihood."""
+        return {
+            name: read_form(
+                self.flow,
+                self.constants,
+                terms,
+                [each for each in self.latent.values() if each.outcome == name],
+            )
+            for name, terms in self.outcomes.items()
+        }
 
     @cached_property
     def outcomes(self) -> dict[str, list[Term]]:
         """The likelihood's terms, by outcome."""
         found: dict[str, list[Term]] = {}
         for term in self.terms:
-            if term.kind in ("likelihood", "observation"):
+            if term.kind in LIKELIHOOD:
                 found.setdefault(term.about[0], []).append(term)
         return found
 

@@ -31,6 +31,7 @@ real br_category(real x, vector cut) { real k = 1;
 array[] int br_ints(int x, int n) { return rep_array(x, n); }
 array[] int br_ints(array[] int x, int n) { return x; }
 }""").functions
+_SUMMED = ("prior", "indirect", "censored")
 _WHOLE_ARGUMENTS = ("probabilities", "thresholds")
 
 
@@ -58,9 +59,7 @@ class Rewrite:
     @property
     def prior_groups(self) -> list[str]:
         """The parameters whose log priors a `log_lik` program gives, after the pointwise terms."""
-        return list(
-            dict.fromkeys(t.about[0] for t in self.reading.terms if t.kind in ("prior", "indirect"))
-        )
+        return list(dict.fromkeys(t.about[0] for t in self.reading.terms if t.kind in _SUMMED))
 
     def code(self) -> str:
         """The program. Its generated quantities are one vector, `br_out`."""
@@ -134,7 +133,7 @@ class Rewrite:
         return whole.log_density()
 
     def _term(self, term: Term) -> str:
-        if term.kind in ("prior", "indirect") and self.product == "log_lik":
+        if term.kind in _SUMMED and self.product == "log_lik":
             slot = sum(self.sizes.values()) + self.prior_groups.index(term.about[0]) + 1
             return f"br_out[{slot}] += {self._whole(term)};"
         if term.kind not in ("likelihood", "observation") or term.about[0] not in self.sizes:

@@ -1,5 +1,6 @@
 """What part each parameter plays: effect, scale, standardised effect or group-level effect."""
 
+import math
 from collections.abc import Iterator
 
 from bayesreport.model.description import GroupEffect, Prior, Role
@@ -8,7 +9,10 @@ from bayesreport.stan import syntax as s
 from bayesreport.stan.printer import show
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.syntax import Expr
-from bayesreport.stan.terms import addends
+from bayesreport.stan.terms import addends, density_of
+
+_SPREADS = {"sd": 1, "scale": 1, "sdlog": 1, "cholesky_factor": 1, "covariance": 2, "precision": -2}
+_POWERS = {"sqrt": 0.5, "inv_sqrt": -0.5, "inv": -1, "square": 2}
 
 
 def factors(expr: Expr) -> list[Expr]:
@@ -50,17 +54,31 @@ def _positive(reading: Reading, name: str) -> bool:
     return lower is not None and (reading.constants.scalar(lower) or 0) >= 0
 
 
-def _scales_of(reading: Reading, name: str) -> set[str]:
-    """The positive parameters that multiply a variable."""
-    found: set[str] = set()
+def _holds(reading: Reading, factor: Expr, name: str, sums: bool, depth: int = 0) -> bool:
+    """Whether a factor is a variable, or with `sums` is linear in it."""
+    base = s.base_of(factor)
+    if base == name or not sums or depth > 4:
+        return base == name
+    if factor.op in ("+", "-", "prefix"):
+        return any(_holds(reading, arg, name, sums, depth) for arg in factor.args)
+    steps = reading.flow.definitions.get(base or "", ())
+    return any(_holds(reading, step.value, name, sums, depth + 1) for step in steps)
+
+
+def _scales_of(reading: Reading, name: str, sums: bool = False) -> set[str]:
+    """The positive parameters that multiply a variable, or with `sums` a sum that it is in."""
+    flow, found = reading.flow, set()
     for product in _products(reading):
-        others = [factor for factor in product if s.base_of(factor) != name]
+        others = [factor for factor in product if not _holds(reading, factor, name, sums)]
         if len(others) < len(product):
             direct = [
                 f for f in others if not any(n.op in ("+", "-") for n in f.walk()) or f.op == "call"
             ]
-            found |= {p for p in reading.flow.parameters_of(*direct) if _positive(reading, p)}
-    return found
+            found |= {p for p in flow.parameters_of(*direct) if _positive(reading, p)}
+            values = [flow.sole_value(s.base_of(f) or "") or f for f in others]
+            logs = [v.args[0] for v in values if v.text == "exp" and v.args and sums]
+            found |= set(flow.parameters_of(*(log for log in logs if s.base_of(log))))
+    return found - {name}
 
 
 def standardised(reading: Reading, prior: Prior) -> bool:
@@ -71,7 +89,7 @@ def standardised(reading: Reading, prior: Prior) -> bool:
         None,
     )
     many = bool(reading.flow.parameters[prior.variable].shape)
-    return unit and many and bool(_scales_of(reading, prior.variable))
+    return unit and many and bool(_scales_of(reading, prior.variable, sums=True))
 
 
 def role_of(reading: Reading, name: str) -> Role:
@@ -86,14 +104,64 @@ def role_of(reading: Reading, name: str) -> Role:
             in ("real", "vector", "row_vector", "matrix", "ordered", "sum_to_zero_vector")
             else "other"
         )
-    spreads = ("sd", "scale", "sdlog", "precision", "covariance", "cholesky_factor")
-    for term in reading.terms:
-        if term.density and term.density.family in FAMILIES:
-            named = zip(FAMILIES[term.density.family].arguments, term.density.args, strict=False)
-            if name in flow.roots(*(arg for argument, arg in named if argument in spreads)):
-                return "scale"
+    if name in flow.roots(*(value for value, _ in _spreads(reading))):
+        return "scale"
     vectors = (other for other, each in flow.parameters.items() if each.shape and not each.bounds)
     return "scale" if any(name in _scales_of(reading, other) for other in vectors) else "other"
+
+
+def _spreads(reading: Reading) -> Iterator[tuple[Expr, float]]:
+    """Each argument that sets a density's spread, and the power of the SD that it is."""
+    for term in reading.terms:
+        calls = (density_of(node) for node in term.value.walk())
+        for density in filter(None, (term.density, *calls)):
+            arguments = FAMILIES[density.family].arguments if density.family in FAMILIES else ()
+            for argument, value in zip(arguments, density.args, strict=False):
+                if argument in _SPREADS:
+                    yield value, _SPREADS[argument]
+
+
+def _exponent(reading: Reading, expr: Expr, name: str, depth: int = 0) -> float:
+    """The power of a parameter with which a value grows: 0 if it does not, NaN if by no power."""
+    flow, base = reading.flow, s.base_of(expr)
+    if base == name or name not in flow.roots(expr):
+        return float(base == name)
+    parts = [step.value for step in flow.definitions.get(base or "", ())] or expr.args
+    if depth > 20:
+        return math.nan
+    inner = [_exponent(reading, part, name, depth + 1) for part in parts]
+    if base or expr.op in ("+", "?") or expr.text.startswith("rep_") or expr.text == "diag_matrix":
+        powers = set(inner) - {0}
+        return powers.pop() if len(powers) == 1 else math.nan
+    if expr.op in ("*", ".*", "/", "./"):
+        return inner[0] + (inner[1] if "*" in expr.op else -inner[1])
+    if expr.op in ("^", ".^") or expr.text == "pow":
+        return inner[0] * (reading.constants.scalar(expr.args[1]) or math.nan)
+    return inner[0] * _POWERS.get(expr.text, math.nan)
+
+
+def power_of(reading: Reading, name: str) -> float:
+    """2 for a scale that enters as a variance, -2 for a precision, and otherwise 1."""
+    found = {_exponent(reading, value, name) / power for value, power in _spreads(reading)} - {0}
+    if not found:
+        multipliers = (factor for product in _products(reading) for factor in product)
+        found = {_exponent(reading, factor, name) for factor in multipliers} - {0}
+    return 2 if found == {0.5} else -2 if found == {-0.5} else 1
+
+
+def has_known_errors(reading: Reading) -> bool:
+    """Whether each observation comes with its own SD, as the studies of a meta-analysis do."""
+    flow = reading.flow
+    for outcome, form in reading.forms.items():
+        for density in form.densities:
+            if density.family in ("normal", "student_t") and outcome in flow.types:
+                sd, shape = density.args[-1], flow.types[outcome].shape
+                arrays = [flow.data[n] for n in flow.data_of(sd, summaries=False) - {outcome}]
+                arrays = [type for type in arrays if type.shape]
+                by_row = all(type.shape == shape and type.base != "int" for type in arrays)
+                if arrays and by_row and not flow.parameters_of(sd):
+                    return True
+    return False
 
 
 def group_effects(reading: Reading, priors: tuple[Prior, ...]) -> tuple[GroupEffect, ...]:

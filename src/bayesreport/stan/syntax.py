@@ -1,7 +1,8 @@
 """The syntax tree of a Stan program."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Expr:
 
 
 NONE = Expr("none")
+_LONGEST_SUM = 100
 
 
 def name(text: str) -> Expr:
@@ -52,6 +54,27 @@ def number(value: float) -> Expr:
     """A literal."""
     literal = Expr("literal", text=repr(abs(value)))
     return Expr("prefix", (literal,), "-") if value < 0 else literal
+
+
+def addends(expr: Expr, negative: bool = False) -> Iterator[Expr]:
+    """The terms of a sum, each with its sign."""
+    if expr.op in ("+", "-"):
+        yield from addends(expr.args[0], negative)
+        yield from addends(expr.args[1], negative != (expr.op == "-"))
+    else:
+        yield Expr("prefix", (expr,), "-", expr.depth + 1) if negative else expr
+
+
+def total(terms: Sequence[Expr]) -> Expr:
+    """A sum. A very long one is bracketed in groups, since trees are walked by recursion."""
+    if len(terms) > _LONGEST_SUM:
+        return total([total(terms[i : i + 32]) for i in range(0, len(terms), 32)])
+    return reduce(lambda a, b: Expr("+", (a, b), depth=1 + max(a.depth, b.depth)), terms)
+
+
+def mentions_tail(expr: Expr) -> bool:
+    """Whether an expression calls a distribution function."""
+    return any(node.op == "call" and node.text.endswith("cdf") for node in expr.walk())
 
 
 @dataclass(frozen=True)
@@ -182,6 +205,22 @@ class Program:
 
 Guard = For | While | Expr
 """What encloses a statement: a loop, or a condition that holds."""
+REACHED = "<reached>"
+"""A call of this stands for the condition that no `break` or `continue` has skipped a statement."""
+
+
+def _jumps(body: Body, keyword: str) -> list[Expr]:
+    """What the jumps of the loop around `body` depend on."""
+    found = []
+    for statement in body:
+        if isinstance(statement, Simple) and statement.keyword == keyword:
+            found.append(NONE)
+        elif isinstance(statement, If):
+            inner = _jumps((*statement.body, *statement.otherwise), keyword)
+            found += [statement.condition, *inner] if inner else []
+        elif isinstance(statement, Block):
+            found += _jumps(statement.body, keyword)
+    return found
 
 
 def leaves(
@@ -191,7 +230,9 @@ def leaves(
     for statement in body:
         match statement:
             case For() | While():
-                yield from leaves(statement.body, (*guards, statement))
+                stops = _jumps(statement.body, "break")
+                reached = [call(REACHED, *stops)] * bool(stops)
+                yield from leaves(statement.body, (*guards, statement, *reached))
             case If(condition):
                 yield from leaves(statement.body, (*guards, condition))
                 yield from leaves(statement.otherwise, (*guards, Expr("prefix", (condition,), "!")))
@@ -199,6 +240,9 @@ def leaves(
                 yield from leaves(statement.body, guards)
             case _:
                 yield statement, guards
+        if guards and (skips := _jumps((statement,), "continue")):
+            plain = isinstance(statement, If) and len(skips) == 2 and not statement.otherwise
+            guards += (Expr("prefix", (skips[0],), "!") if plain else call(REACHED, *skips),)
 
 
 def rebuild(body: Body, change: Callable[[Statement], Body | None]) -> Body:

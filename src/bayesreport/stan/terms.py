@@ -9,10 +9,15 @@ from bayesreport.stan.constants import Constants
 from bayesreport.stan.flow import Flow
 from bayesreport.stan.printer import DENSITY, show, show_statement
 from bayesreport.stan.syntax import Expr, Guard
+from bayesreport.stan.syntax import addends as addends
 
-Kind = Literal["prior", "indirect", "likelihood", "observation", "constant", "unclassified"]
+Kind = Literal[
+    "prior", "indirect", "likelihood", "observation", "censored", "constant", "unclassified"
+]
 """`indirect` bears on parameters alone, but is no plain density of one. `observation` is a piece of
-one observation's likelihood, as in a mixture."""
+one observation's likelihood, as in a mixture. `censored` is the probability of values that were
+not seen, apart from the other observations."""
+LIKELIHOOD = ("likelihood", "observation", "censored")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,13 @@ class Term:
     kind: Kind = "unclassified"
     about: tuple[str, ...] = ()
     """The parameters that it bears on, or the outcome."""
+    of_data: bool = False
+    """It is unclassified, but known to be part of the likelihood."""
+
+    @property
+    def conditions(self) -> tuple[Expr, ...]:
+        """What must hold for it to be added."""
+        return tuple(guard for guard in self.guards if isinstance(guard, Expr))
 
     @property
     def loops(self) -> list[s.For]:
@@ -46,21 +58,53 @@ class Term:
     def inputs(self) -> tuple[Expr, ...]:
         """Everything that it reads, its conditions included."""
         own = s.expressions(self.statement) if self.value == s.NONE else (self.value,)
-        return (*own, *(guard for guard in self.guards if isinstance(guard, Expr)))
+        return (*own, *self.conditions)
 
     @property
     def text(self) -> str:
         """Its whole statement."""
         return show_statement(self.statement)
 
+    @property
+    def quoted(self) -> str:
+        """This term alone, within its loops and conditions."""
+        heads = [
+            f"for ({g.variable} in {show(g.over)})"
+            if isinstance(g, s.For)
+            else f"while ({show(g.condition)})"
+            if isinstance(g, s.While)
+            else "…"
+            if g.text == s.REACHED
+            else f"if ({show(g)})"
+            for g in self.guards
+        ]
+        own = self.text if self.value == s.NONE else f"target += {show(self.value)};"
+        return " ".join([*heads, own])
 
-def addends(expr: Expr, negative: bool = False) -> Iterator[Expr]:
-    """The terms of a sum, each with its sign."""
-    if expr.op in ("+", "-"):
-        yield from addends(expr.args[0], negative)
-        yield from addends(expr.args[1], negative != (expr.op == "-"))
-    else:
-        yield Expr("prefix", (expr,), "-") if negative else expr
+
+def signed_factors(expr: Expr) -> tuple[bool, list[Expr]]:
+    """Whether a product has a minus sign, and its factors without theirs."""
+    if expr.op == "prefix" and expr.text in "+-":
+        negative, factors = signed_factors(expr.args[0])
+        return negative != (expr.text == "-"), factors
+    if expr.op == "*":
+        (left, first), (right, second) = map(signed_factors, expr.args)
+        return left != right, first + second
+    return False, [expr]
+
+
+def tail_of(expr: Expr) -> Density | None:
+    """The distribution of which an expression is the log probability of a tail or an interval."""
+    suffixes = ("lcdf", "lccdf")
+    if expr.text in ("log", "log1m", "log_diff_exp", "log1m_exp") and expr.args:
+        suffixes = ("cdf", "cdf") if expr.text in ("log", "log1m") else suffixes
+        expr = expr.args[0]
+        if expr.op == "-":
+            expr = expr.args[1]
+    match = DENSITY.fullmatch(expr.text) if expr.op == "call" and expr.args else None
+    if match is None or match[2] not in suffixes:
+        return None
+    return Density(match[1], expr.args[0], expr.args[1:])
 
 
 def _without_glm(density: Density) -> Density:
@@ -204,8 +248,7 @@ def _observed_in(flow: Flow, terms: list[Term], loop: s.For) -> str | None:
             return None
         # A piece with no density of its own, such as log(theta), counts only in a branch on the
         # data.
-        conditions = [guard for guard in term.guards if isinstance(guard, Expr)]
-        if not own and term.kind != "constant" and not flow.data_of(*conditions):
+        if not own and term.kind != "constant" and not flow.data_of(*term.conditions):
             return None
         subjects += own
     # A value carried from one turn to the next, as in a hidden Markov model, ties the turns

@@ -4,18 +4,18 @@ import itertools
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import reduce
 
 from bayesreport.errors import NotDerivable
 from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
+from bayesreport.model.families import support as support
 from bayesreport.stan import syntax as s
 from bayesreport.stan.parser import parse_program
 from bayesreport.stan.printer import show, show_program
 from bayesreport.stan.priors import read_priors
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.syntax import Expr
-from bayesreport.stan.terms import Term, addends
+from bayesreport.stan.terms import LIKELIHOOD, Term, addends
 
 
 def without_terms(program: s.Program, terms: Iterable[Term]) -> s.Program:
@@ -30,11 +30,7 @@ def without_terms(program: s.Program, terms: Iterable[Term]) -> s.Program:
         if not isinstance(statement, s.Assign):
             return ()
         kept = [value for value in addends(statement.value) if value not in removed[statement]]
-        return (
-            (replace(statement, value=reduce(lambda a, b: Expr("+", (a, b)), kept)),)
-            if kept
-            else ()
-        )
+        return (replace(statement, value=s.total(kept)),) if kept else ()
 
     return replace(
         program,
@@ -62,14 +58,6 @@ def _statements(subject: str, prior: Prior, type: s.Type, depth: int) -> s.Body:
     return (
         s.Simple(f"{loops}{subject}{place} ~ {prior.family}({', '.join(map(repr, arguments))});"),
     )
-
-
-def support(prior: Prior) -> tuple[float, float]:
-    """Where a prior's family has mass, whatever the parameter's bounds."""
-    kind = FAMILIES[prior.family].support if prior.family in FAMILIES else "real"
-    if kind == "arguments" and not any(isinstance(v, str) for v in prior.arguments.values()):
-        return float(prior.arguments["lower"]), float(prior.arguments["upper"])
-    return {"positive": (0.0, math.inf), "unit": (0.0, 1.0)}.get(kind, (-math.inf, math.inf))
 
 
 def _bounded(reading: Reading, type: s.Type, prior: Prior) -> s.Type:
@@ -104,7 +92,7 @@ def with_priors(reading: Reading, changes: Sequence[Prior], likelihood: bool = T
     if not likelihood:
         if reading.unclassified:
             raise NotDerivable("the priors cannot be told apart from the likelihood")
-        dropped += [term for term in reading.terms if term.kind in ("likelihood", "observation")]
+        dropped += [term for term in reading.terms if term.kind in LIKELIHOOD]
     program, own = without_terms(reading.program, dropped), read_priors(reading)
     added: list[s.Statement] = []
     types = dict(reading.flow.parameters)
