@@ -1,253 +1,187 @@
-"""The priors of a PyMC model, under Stan's names.
+"""The priors of a PyMC model."""
 
-PyTensor stores some rates as scales, and has changed which. So each reading is put to the test: it
-stands only if its density equals PyMC's own.
-"""
-
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pymc as pm
 
-from bayesreport.errors import NotDerivable
-from bayesreport.model.description import Argument, Prior
+from bayesreport.model.description import Argument, Prior, Role
 from bayesreport.model.families import FAMILIES
-from bayesreport.model.marginal import marginal
-from bayesreport.pymc.graph import ancestry, arguments, expression, operation, parents, unwrapped
+from bayesreport.pymc.distributions import (
+    KNOWN,
+    confirmed,
+    natural_bounds,
+    statement,
+    unambiguous,
+)
+from bayesreport.pymc.expressions import Writer
+from bayesreport.pymc.graph import (
+    ancestry,
+    arguments,
+    constant,
+    kind_of,
+    operation,
+    parameters,
+    single,
+)
+from bayesreport.pymc.reshaping import Restriction, influences, restriction
+from bayesreport.pymc.roles import Roles
 from bayesreport.stan.printer import show
 
-Readings = Callable[..., list[tuple[float, ...]]]
+_MOST_APART = 40
 
 
-def _as_stored(*values: float) -> list[tuple[float, ...]]:
-    return [values]
+def _argument(variable: Any, model: Any) -> Argument | None:
+    if (value := single(variable)) is not None:
+        return value
+    written = Writer(model)(variable)
+    return show(written) if written else None
 
 
-def _either_way(*values: float) -> list[tuple[float, ...]]:
-    return [(*values[:-1], 1 / values[-1]), values]
+def _dependent(rv: Any, model: Any, like: Prior) -> Prior:
+    """A prior whose arguments are other variables."""
+    kind, values = kind_of(rv), tuple(_argument(each, model) for each in arguments(rv))
+    if not unambiguous(kind) or None in values:
+        return like
+    family, readings = KNOWN[kind]
+    lower, upper = natural_bounds(kind, values)
+    named = dict(zip(FAMILIES[family].arguments, readings(*values)[0], strict=True))
+    return replace(like, family=family, proper=True, arguments=named, lower=lower, upper=upper)
 
 
-def _half(*values: float) -> list[tuple[float, ...]]:
-    return [(0.0, values[-1])]
-
-
-# By PyTensor's class: Stan's family, the possible readings of the parameters, and PyMC's own class.
-_KNOWN: dict[str, tuple[str, Readings, str]] = {
-    "Normal": ("normal", _as_stored, "Normal"),
-    "HalfNormal": ("normal", _half, ""),
-    "StudentT": ("student_t", _as_stored, "StudentT"),
-    "HalfStudentT": ("student_t", lambda df, scale: [(df, 0.0, scale)], ""),
-    "Cauchy": ("cauchy", _as_stored, "Cauchy"),
-    "HalfCauchy": ("cauchy", _half, ""),
-    "Laplace": ("double_exponential", _as_stored, "Laplace"),
-    "Logistic": ("logistic", _as_stored, "Logistic"),
-    "LogNormal": ("lognormal", _as_stored, "LogNormal"),
-    "Exponential": ("exponential", _either_way, "Exponential"),
-    "Gamma": ("gamma", _either_way, "Gamma"),
-    "InvGamma": ("inv_gamma", _either_way, "InverseGamma"),
-    "Weibull": ("weibull", _as_stored, "Weibull"),
-    "WeibullBeta": ("weibull", _as_stored, ""),
-    "Beta": ("beta", _as_stored, "Beta"),
-    "BetaClipped": ("beta", _as_stored, ""),
-    "Uniform": ("uniform", _as_stored, "Uniform"),
-    "TruncatedNormal": ("normal", lambda *values: [values[:2]], ""),
-}
-_KEYWORDS = {
-    "normal": "mu sigma",
-    "student_t": "nu mu sigma",
-    "cauchy": "alpha beta",
-    "double_exponential": "mu b",
-    "logistic": "mu s",
-    "lognormal": "mu sigma",
-    "exponential": "lam",
-    "uniform": "lower upper",
-}
-_IN_STANS_ORDER = (
-    "normal",
-    "student_t",
-    "cauchy",
-    "double_exponential",
-    "logistic",
-    "lognormal",
-    "beta",
-)
-
-
-def kind_of(rv: Any) -> str:
-    """PyTensor's name for a random variable's distribution."""
-    return type(rv.owner.op).__name__.removesuffix("RV").removeprefix("PyMC")
-
-
-def _bounds(rv: Any, family: str, values: tuple[float, ...]) -> tuple[float | None, float | None]:
-    support = FAMILIES[family].support
-    if kind_of(rv) in ("TruncatedNormal", "Uniform"):
-        low, high = (value if np.isfinite(value) else None for value in values[-2:])
-        return low, high
-    positive = support in ("positive", "unit") or kind_of(rv).startswith("Half")
-    return 0.0 if positive else None, 1.0 if support == "unit" else None
-
-
-def _confirmed(rv: Any, like: Prior, stored: tuple[float, ...]) -> Prior | None:
-    """The reading of one element's parameters whose density is PyMC's."""
-    family, readings, _ = _KNOWN[kind_of(rv)]
-    lower, upper = _bounds(rv, family, stored)
-    op = rv.owner.op
-    alone = getattr(op, "rv_op", op)(*map(pm.math.constant, map(np.float64, stored)))
-    for values in readings(*stored):
-        arguments: dict[str, Argument] = {
-            k: float(f"{v:.7g}") for k, v in zip(FAMILIES[family].arguments, values, strict=False)
-        }
-        prior = replace(
-            like, family=family, arguments=arguments, lower=lower, upper=upper, proper=True
-        )
-        if form := marginal(replace(prior, constraint=None)):
-            points = form.quantile(np.array([0.2, 0.5, 0.9]))
-            if np.allclose(
-                pm.logp(alone, points).eval(mode="FAST_COMPILE"),
-                form.log_density(points),
-                atol=1e-4,
-            ):
-                return prior
-    return None
-
-
-def multipliers(rv: Any, model: Any) -> list[Any]:
-    """The positive parameters by which a variable is multiplied."""
-    named, found = set(model.free_RVs), []
-    for product in (
-        n
-        for top in model.basic_RVs + model.deterministics
-        for n in ancestry(top, set())
-        if operation(n) == "Mul"
-    ):
-        factors = [unwrapped(each, named) for each in product.owner.inputs]
-        factors = [f.owner.inputs[0] if "Subtensor" in operation(f) else f for f in factors]
-        if any(factor is rv for factor in factors):
-            found += [f for f in factors if f in named and f is not rv and _positive(f, model)]
-    return found
-
-
-def _positive(rv: Any, model: Any) -> bool:
-    return getattr(model.rvs_to_transforms.get(rv), "name", "") == "log" or kind_of(rv).startswith(
-        "Half"
-    )
-
-
-def _spreads(model: Any) -> set[Any]:
-    spread = [
-        arguments(rv)[-1]
-        for rv in model.basic_RVs
-        if kind_of(rv) in ("Normal", "StudentT", "Cauchy", "Laplace", "LogNormal", "HalfNormal")
-    ]
-    return {p for each in spread for p in parents(each, model)} | {
-        p for rv in model.free_RVs for p in multipliers(rv, model)
-    }
-
-
-def _priors_of(rv: Any, model: Any, elements: list[str], spreads: set[Any]) -> Iterator[Prior]:
+def _stated(rv: Any, model: Any, elements: Any) -> Iterator[Prior]:
+    """The distribution as it is declared: one prior, or one for each element where they differ."""
     kind, given = kind_of(rv), arguments(rv)
-    transform = getattr(model.rvs_to_transforms.get(rv), "name", "")
-    role = (
-        ("scale" if rv in spreads else "other")
-        if transform in ("log", "logodds", "interval")
-        else "effect"
-    )
-    hierarchical = any(parents(each, model) for each in given)
+    dependent = not set(model.basic_RVs).isdisjoint(ancestry(given, model.basic_RVs))
     like = Prior(
         parameter=rv.name,
         family="unrecognised",
         proper=None,
-        role="correlation" if "LKJ" in kind else role,  # type: ignore[arg-type]
-        level="hierarchical" if hierarchical else "top",
-        constraint="ordered" if transform in ("ordered", "chain") else None,
+        level="hierarchical" if dependent else "top",
     )
-    unread = replace(like, statement=pm.printing.str_for_dist(rv))
     if kind in ("Flat", "HalfFlat"):
         yield replace(like, family="flat", proper=False, lower=0.0 if kind == "HalfFlat" else None)
-    elif kind == "ZeroSumNormal" and not hierarchical and rv.ndim == 1:
-        sd = float(np.ravel(given[0].eval())[0])
+    elif kind == "ZeroSumNormal" and rv.ndim == 1 and (sd := _argument(given[0], model)):
         yield replace(
             like,
             family="normal",
             proper=True,
             arguments={"mean": 0.0, "sd": sd},
             constraint="sum_to_zero_vector",
-            size=len(elements),
+            size=elements.size,
         )
-    elif kind not in _KNOWN or (
-        transform == "interval" and kind not in ("Uniform", "TruncatedNormal")
-    ):
-        yield unread
-    elif hierarchical:
-        family, exprs = _KNOWN[kind][0], [expression(each, model) for each in given]
-        values: list[Argument] = [float(e.text) if e.op == "literal" else show(e) for e in exprs]
-        plain = _KNOWN[kind][1] is _as_stored and family in _IN_STANS_ORDER
-        yield (
-            replace(
-                like,
-                family=family,
-                proper=True,
-                arguments=dict(zip(FAMILIES[family].arguments, values, strict=True)),
-            )
-            if plain
-            else unread
+    elif kind == "Dirichlet" and rv.ndim == 1 and (concentration := single(given[0])):
+        yield replace(
+            like,
+            family="dirichlet",
+            proper=True,
+            arguments={"concentration": concentration},
+            constraint="simplex",
+            size=elements.size,
         )
+    elif kind not in KNOWN or dependent:
+        yield _dependent(rv, model, like)
+    elif None not in (shared := tuple(map(single, given))):
+        yield confirmed(rv, like, tuple(float(value or 0) for value in shared)) or like
+    elif elements.size > _MOST_APART:
+        # So many different arguments are each row's data, as in a measurement model.
+        yield _dependent(rv, model, replace(like, level="hierarchical"))
     else:
-        columns = np.broadcast_arrays(
-            *(np.asarray(each.eval(mode="FAST_COMPILE"), float) for each in given)
-        )
-        rows = list(zip(*(column.ravel().tolist() for column in columns), strict=True))
-        apart = len(set(rows)) > 1
-        if apart and not len(rows) == len(elements) <= 40:
-            yield unread
+        values = [value for each in given if (value := constant(each)) is not None]
+        if len(values) < len(given) or elements.ndim != rv.ndim:
+            yield like
             return
-        for name, row in zip(elements if apart else [rv.name], rows, strict=False):
-            prior = _confirmed(rv, replace(like, parameter=name), row) or replace(
-                unread, parameter=name
-            )
-            unit = (
-                prior.family == "normal"
-                and list(prior.arguments.values()) == [0, 1]
-                and prior.lower is None
-            )
-            yield (
-                replace(prior, level="standardised")
-                if unit and rv.ndim and multipliers(rv, model)
-                else prior
-            )
+        columns = [np.broadcast_to(each, elements.shape).ravel() for each in values]
+        for name, *row in zip(elements.ravel().tolist(), *columns, strict=True):
+            own = replace(like, parameter=name)
+            yield confirmed(rv, own, tuple(map(float, row))) or own
 
 
-def read_priors(model: Any, elements: Callable[[str], list[str]]) -> tuple[Prior, ...]:
-    """`elements` gives the names that the fit has for a variable's elements."""
-    spreads = _spreads(model)
-    return tuple(
-        prior
-        for rv in model.free_RVs
-        for prior in _priors_of(rv, model, elements(rv.name), spreads)
-    )
-
-
-def in_pymc(prior: Prior) -> tuple[str, dict[str, float]]:
-    """The PyMC class and keywords for a prior."""
-    name = next((own for family, _, own in _KNOWN.values() if family == prior.family and own), None)
-    if name is None:
-        raise NotDerivable(f"PyMC has no counterpart of {prior.family} here")
-    keywords = dict(
-        zip(
-            _KEYWORDS.get(prior.family, "alpha beta").split(),
-            map(float, prior.arguments.values()),
-            strict=True,
+def _restricted(prior: Prior, rv: Any, cut: Restriction | None) -> Prior:
+    """With the bounds or the order that a transform imposes."""
+    low, high = prior.lower, prior.upper
+    if cut and (not cut.known or prior.constraint or str in (type(low), type(high))):
+        words = f"{statement(rv)}, with a transform"
+        return Prior(
+            parameter=prior.parameter,
+            family="unrecognised",
+            proper=None,
+            level=prior.level,
+            statement=words,
         )
+    if prior.family == "unrecognised":
+        prior = replace(prior, statement=statement(rv) + ", with a transform" * bool(cut))
+    if cut is None:
+        return prior
+    low = max(cut.lower, -math.inf if low is None else float(low))
+    high = min(cut.upper, math.inf if high is None else float(high))
+    return replace(
+        prior,
+        lower=low if math.isfinite(low) else None,
+        upper=high if math.isfinite(high) else None,
+        constraint="ordered" if cut.ordered else None,
+        proper=prior.proper or (True if math.isfinite(high - low) else prior.proper),
     )
-    if FAMILIES[prior.family].support != "real" or (prior.lower, prior.upper) == (None, None):
-        return name, keywords
-    centre = "alpha" if name == "Cauchy" else "mu"
-    if (prior.lower, prior.upper, keywords.pop(centre)) != (0, None, 0) or name not in (
-        "Normal",
-        "StudentT",
-        "Cauchy",
-    ):
-        raise NotDerivable(f"the new prior of {prior.parameter} would have to be truncated")
-    return f"Half{name}", keywords
+
+
+def _is_positive(priors: list[Prior], rv: Any, model: Any) -> bool:
+    logged = getattr(model.rvs_to_transforms.get(rv), "name", "") == "log"
+    return logged or all(isinstance(p.lower, float) and p.lower >= 0 for p in priors)
+
+
+def _is_unit(priors: list[Prior], rv: Any) -> bool:
+    forms = {(p.family, *p.arguments.values(), p.lower, p.upper) for p in priors}
+    return bool(rv.ndim) and forms == {("normal", 0, 1, None, None)}
+
+
+def _role(prior: Prior, rv: Any, model: Any, roles: Roles) -> Role:
+    if "LKJ" in kind_of(rv):
+        return "correlation"
+    if rv in roles.powers:
+        return "scale"
+    bounded = rv in roles.positive or (prior.lower, prior.upper) != (None, None)
+    joint = kind_of(rv) in ("Dirichlet", "StickBreakingWeights")
+    return "other" if bounded or joint or not rv.dtype.startswith("float") else "effect"
+
+
+def read_priors(model: Any, elements: Callable[[str], Any]) -> tuple[Prior, ...]:
+    """`elements` gives the fit's names for a variable's elements, in the variable's shape."""
+    names = {rv: np.asarray(elements(rv.name)) for rv in parameters(model)}
+    cuts = {rv: restriction(rv, model) for rv in names}
+    stated = {
+        rv: [_restricted(prior, rv, cuts[rv]) for prior in _stated(rv, model, names[rv])]
+        for rv in names
+    }
+    roles = Roles(
+        model,
+        positive={rv for rv, priors in stated.items() if _is_positive(priors, rv, model)},
+        units={rv: names[rv].size for rv, priors in stated.items() if _is_unit(priors, rv)},
+    )
+    terms, found = influences(model), []
+    outcomes = set(ancestry(model.rvs_to_values[rv] for rv in model.observed_RVs))
+    outcomes &= set(model.data_vars)
+    for rv, priors in stated.items():
+        bearing = [term for term in terms if rv in term.reaches]
+        found += [
+            replace(
+                prior,
+                role=_role(prior, rv, model, roles),
+                power=roles.powers.get(rv, 1),
+                level="standardised" if rv in roles.standardised else prior.level,
+                from_outcome=_uses(rv, outcomes, model),
+                exact=prior.level == "top"
+                and prior.family != "unrecognised"
+                and not (bearing or cuts[rv]),
+                reshaped_by=tuple(term.name for term in bearing if term.certain),
+            )
+            for prior in priors
+        ]
+    return tuple(found)
+
+
+def _uses(rv: Any, data: set[Any], model: Any) -> bool:
+    """Whether its arguments are computed from the values of some data, and not only their shape."""
+    stop = [*model.basic_RVs, *(n for n in ancestry(arguments(rv)) if "Shape" in operation(n))]
+    return not data.isdisjoint(ancestry(arguments(rv), stop))

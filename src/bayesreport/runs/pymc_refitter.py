@@ -1,22 +1,25 @@
 """Complete a fit from its live PyMC or Bambi model, and make extra runs of it."""
 
-import hashlib
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
-import xarray as xr
 
-from bayesreport.errors import NotDerivable
+from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.arviz import groups_of, read_groups
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
-from bayesreport.model.description import Model, Prior
+from bayesreport.model.description import Model
 from bayesreport.project.distributions import Changes, changed
-from bayesreport.pymc.graph import ancestry
-from bayesreport.pymc.live import Live, live, quietly
+from bayesreport.pymc.bambi import LiveBambi
+from bayesreport.pymc.completion import compare, derive, with_samplers
+from bayesreport.pymc.describe import element_names
+from bayesreport.pymc.distributions import in_pymc
+from bayesreport.pymc.live import Live, quietly
+from bayesreport.pymc.reshaping import unsimulable
+from bayesreport.pymc.variants import Replacements, fingerprint
 from bayesreport.runs.importance import marginal_log_prior, marginal_log_ratio
 from bayesreport.runs.jobs import Job, Sampled, digest, recorded
 from bayesreport.runs.stan_fits import Completed
@@ -26,70 +29,36 @@ from bayesreport.stan.provenance import Comparison
 from bayesreport.stats.arrays import Floats
 
 
-def _by_variable(model: Model, changes: Changes, draws: Draws) -> dict[str, list[Prior]]:
-    """One prior for each changed variable, or one for each of its elements."""
-    new, found = changed(model, changes), {}
-    for variable in {prior.variable for prior in changes}:
-        parts = [prior for prior in new.priors if prior.variable == variable]
-        found[variable] = (
-            parts
-            if len(parts) == 1
-            else [p for name in draws.expand(variable) if (p := new.prior_of(name))]
-        )
-    return found
-
-
 @dataclass(frozen=True, eq=False)
 class PymcJob:
     """A model under given priors."""
 
     model: Live
-    priors: dict[str, list[Prior]]
+    content: str
+    """What the model is."""
+    priors: Replacements
+    kept: dict[str, tuple[str, ...]]
+    """The variables to keep, with their dimensions."""
     sampling: Sampling
 
-    @cached_property
+    @property
     def key(self) -> str:
-        """The model's graph and data stand for it, since its pickle differs from run to run."""
-        graph, content = self.model.graph, hashlib.sha256()
-        for top in (
-            *graph.basic_RVs,
-            *graph.deterministics,
-            *graph.potentials,
-            *(graph.rvs_to_values[rv] for rv in graph.observed_RVs),
-        ):
-            content.update(f"{top.name}{type(graph.rvs_to_transforms.get(top)).__name__}".encode())
-            for node in ancestry(top, set()):
-                value = (
-                    node.get_value() if hasattr(node, "get_value") else getattr(node, "data", None)
-                )
-                content.update(
-                    str(node.owner.op).encode()
-                    if node.owner
-                    else value.tobytes()
-                    if isinstance(value, np.ndarray | np.generic)
-                    else b""
-                )
-        return digest(content.hexdigest(), sorted(self.priors.items()), self.sampling)
+        """A hash of everything that the draws depend on."""
+        priors = [
+            (name, [(in_pymc(prior), prior.constraint) for prior in each])
+            for name, (_, each) in sorted(self.priors.items())
+        ]
+        return digest(self.content, priors, self.kept, self.sampling)
 
     def run(self) -> Sampled:
         """Sample."""
         with quietly():
-            fit = read_groups(
-                groups_of(
-                    (self.model.with_priors(self.priors) if self.priors else self.model).sample(
-                        self.sampling
-                    )
-                )
-            )
-        seen = fit.transitions
+            fit = read_groups(self.model.under(self.priors).sample(self.sampling, self.kept))
+        seen, own = fit.transitions, with_samplers(fit.settings, self.model.graph)
         columns = {"lp__": seen.log_density, "divergent__": seen.divergent, "energy__": seen.energy}
+        settings = recorded(self.sampling, own.software)
         sampled = Sampled.of(
-            fit.posterior,
-            replace(
-                recorded(self.sampling, fit.settings.software),
-                thin=1,
-                algorithm=fit.settings.algorithm,
-            ),
+            fit.posterior, replace(settings, thin=1, algorithm=own.algorithm, steps=own.steps)
         )
         return replace(
             sampled,
@@ -111,9 +80,34 @@ class PymcRefitter:
         """PyMC's names carry their levels already."""
         return {}
 
+    @property
+    def _kept(self) -> dict[str, tuple[str, ...]]:
+        return {name: self.fit.dimensions.get(name, ()) for name in self.fit.posterior.variables}
+
+    @cached_property
+    def _content(self) -> str:
+        """A graph does not show the code of an author's own operation, but its draws do."""
+        with quietly():
+            return digest(fingerprint(self.source.graph), self.fit.posterior.fingerprint)
+
+    def _replacements(self, changes: Changes) -> Replacements:
+        priors, found = changed(self.model, changes).priors, {}
+        for variable in {prior.variable for prior in changes}:
+            parts = {prior.parameter: prior for prior in priors if prior.variable == variable}
+            stored = self.source.storage.offsets.get(variable, (variable,))[0]
+            names = element_names(self.source.graph, self.fit, stored)
+            each = [*parts.values()]
+            if set(parts) != {variable}:
+                each = [parts.get(name) or parts[variable] for name in np.ravel(names).tolist()]
+            for prior in each:
+                in_pymc(prior)  # What PyMC lacks is refused before anything is sampled.
+            found[variable] = (names.shape, each)
+        return found
+
     def job(self, changes: Changes, sampling: Sampling) -> Job:
         """A run under other priors."""
-        return PymcJob(self.source, _by_variable(self.model, changes, self.fit.posterior), sampling)
+        priors = self._replacements(changes)
+        return PymcJob(self.source, self._content, priors, self._kept, sampling)
 
     def finish(self, sampled: Sampled, predictions: bool = False) -> Fit:
         """A job's result, with the main fit's level names."""
@@ -122,30 +116,29 @@ class PymcRefitter:
             sampled.arrays,
             {name: own.axes(name) for name in sampled.arrays if name in own.variables},
         )
-        return replace(fit_from_columns(draws, sampled.settings, "The model"), model=self.model)
+        fit = fit_from_columns(draws, sampled.settings, "The model")
+        return replace(fit, model=self.model, dimensions=self.fit.dimensions)
 
     def log_ratio(self, fit: Fit, changes: Changes) -> Floats:
         """From the priors themselves."""
         return marginal_log_ratio(fit, changes)
 
     def simulate(self, changes: Changes, count: int, seed: int) -> Simulation:
-        """PyMC draws from the priors as they are declared, which ignores potentials and
-        ordering."""
-        if self.model.unclassified or any(
-            prior.constraint == "ordered" for prior in self.model.priors
-        ):
-            raise NotDerivable("the model has a potential or an ordered parameter")
+        """Draws from the priors, and the outcomes that can be compared with the data."""
+        if reason := unsimulable(self.source.graph):
+            raise NotDerivable(reason)
+        unlike = {outcome.name: outcome.unlike for outcome in self.fit.outcomes if outcome.unlike}
+        if unlike and len(unlike) == len(self.fit.outcomes):
+            raise NotDerivable(f"simulated data cannot be {min(unlike.values())} as the data were")
         with quietly():
-            source = (
-                self.source.with_priors(_by_variable(self.model, changes, self.fit.posterior))
-                if changes
-                else self.source
-            )
-            made = read_groups(source.prior_draws(count, seed))
+            source = self.source.under(self._replacements(changes))
+            made = read_groups(source.prior_draws(count, seed, self._kept))
         return Simulation(
             draws=made.posterior,
             outcomes={
-                o.name: o.prior_replicated for o in made.outcomes if o.prior_replicated is not None
+                o.name: o.prior_replicated
+                for o in made.outcomes
+                if o.prior_replicated is not None and o.name not in unlike
             },
         )
 
@@ -160,27 +153,29 @@ class PymcRefitter:
 
 def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> tuple[Completed, PymcRefitter | None]:
     """After a mismatch, nothing is taken from the model."""
-    source = live(model)
-    if missing := source.missing(fit.posterior):
-        return Completed(fit, Comparison(missing=missing)), None
-    comparison, gaps = (
-        Comparison(untested="the fit does not record the log density of one NUTS run"),
-        {},
-    )
+    if not (hasattr(model, "free_RVs") or hasattr(model, "formula")):
+        raise ReportError(f"A {type(model).__name__} is not a PyMC or a Bambi model.")
+    groups = groups_of(tree)
     try:
         with quietly():
-            if fit.transitions.log_density is not None and fit.settings.algorithm == "nuts":
-                comparison = source.compare(tree, fit.transitions.log_density)
+            source = Live(model) if hasattr(model, "free_RVs") else LiveBambi.of(model, fit)
+            if missing := source.missing(groups["posterior"]):
+                return Completed(fit, Comparison(missing=missing)), None
+            values = source.values(groups["posterior"])
+            own = replace(fit, settings=with_samplers(fit.settings, source.graph))
+            described = source.described(own)
+    except NotDerivable as reason:
+        why = f"the model could not be read: {reason}"
+        gaps = dict.fromkeys(("program", "log_lik", "replicates", "runs"), why)
+        return Completed(fit, gaps=gaps), None
+    try:
+        with quietly():
+            comparison = compare(source.graph, values, own, groups)
     except NotDerivable as reason:
         comparison = Comparison(untested=str(reason))
     if comparison.mismatch:
-        return Completed(fit, comparison), None
-    try:
-        with quietly():
-            groups: dict[str, xr.Dataset] = source.derived(tree) | groups_of(tree)
-        fit = replace(read_groups(groups), settings=fit.settings)
-    except NotDerivable as reason:
-        gaps = dict.fromkeys(("log_lik", "replicates"), str(reason))
-    fit = replace(fit, model=(described := source.describe(fit.posterior)))
+        return Completed(fit, comparison, {"runs": "the model does not match the fit"}), None
+    fit, gaps = derive(source.graph, values, described)
     fit = replace(fit, log_prior=fit.log_prior or marginal_log_prior(fit))
-    return Completed(fit, comparison, gaps), PymcRefitter(source, fit, described)
+    assert fit.model is not None
+    return Completed(fit, comparison, gaps), PymcRefitter(source, fit, fit.model)
