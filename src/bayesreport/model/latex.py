@@ -76,7 +76,10 @@ def prior_latex(prior: Prior) -> str | None:
     if title == "flat":
         text, cut = r"\text{Flat}", (prior.lower, prior.upper) != (None, None)
     else:
-        text = distribution(title, [numeral(float(value)) for value in arguments.values()])
+        shown = [numeral(float(value)) for value in arguments.values()]
+        if prior.family == "normal_precision":
+            shown[1] = f"\\text{{precision}} = {shown[1]}"
+        text = distribution(title, shown)
     if cut:
         text += f"\\text{{ on }}({low},\\ {high})"
     if prior.constraint and not prior.family.startswith(

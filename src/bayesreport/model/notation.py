@@ -18,6 +18,13 @@ def conventional(prior: Prior) -> tuple[str, dict[str, Argument], bool]:
     arguments: dict[str, float | str] = dict(prior.arguments)
     if prior.family == "std_normal":
         arguments = {"mean": 0.0, "sd": 1.0}
+    if prior.family == "beta_proportion":
+        # Under the title Beta, a mean and a precision would be read as the two shapes.
+        mean, precision = (arguments.get(name, "") for name in ("mean", "precision"))
+        if isinstance(mean, str) or isinstance(precision, str):
+            title = "Beta-proportion"
+        else:
+            arguments = {"alpha": mean * precision, "beta": (1 - mean) * precision}
     centre = arguments.get("mean", arguments.get("location"))
     half = prior.family in _SYMMETRIC and centre == 0 == prior.lower and prior.upper is None
     natural = limits(prior.family, prior.arguments)

@@ -16,6 +16,7 @@ from bayesreport.fits.fit import Settings, Software
 from bayesreport.stan import engine
 from bayesreport.stan.engine import Sampling
 from bayesreport.stan.variants import without_replicates
+from bayesreport.stan.workarounds import ADVICE, prepared
 from bayesreport.stats.arrays import Floats
 
 
@@ -77,22 +78,34 @@ class StanJob:
 
     @property
     def key(self) -> str:
-        """The engine's version is left out, so that a report's fits outlast an upgrade."""
-        return digest(self.code, self.data, *vars(self.sampling).values(), self.sampler)
+        """The engine's version is left out, so that a report's fits outlast an upgrade.
+
+        A workaround is part of it, so that draws made without one are not used again.
+        """
+        try:
+            code = self.code if self.sampler == "cmdstan" else prepared(self.code)
+        except NotDerivable as reason:
+            code = f"{reason} {self.code}"
+        return digest(code, self.data, *vars(self.sampling).values(), self.sampler)
 
     def run(self) -> Sampled:
         """Sample."""
         if self.sampler == "cmdstan":
             return self._run_cmdstan()
         try:
-            names, values = engine.sample(self.code, self.data, self.sampling)
+            names, values = self._run_embedded()
         except engine.Unsupported as reason:
-            code = without_replicates(self.code)
-            if code is None:
-                raise NotDerivable(f'{reason}; set sampler = "cmdstan" under [sampling]') from None
-            names, values = engine.sample(code, self.data, self.sampling)
+            raise NotDerivable(f"{reason}; {ADVICE}") from None
         settings = recorded(self.sampling, (Software("stanli", version("stanli")),))
         return Sampled.of(Draws.of(map(Key.parse, names), values), settings)
+
+    def _run_embedded(self) -> tuple[list[str], Floats]:
+        try:
+            return engine.sample(self.code, self.data, self.sampling)
+        except engine.Unsupported:
+            if (code := without_replicates(self.code)) is None:
+                raise
+            return engine.sample(code, self.data, self.sampling)
 
     def _run_cmdstan(self) -> Sampled:
         import cmdstanpy

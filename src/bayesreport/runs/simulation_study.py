@@ -11,9 +11,9 @@ from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.runs.jobs import StanJob
 from bayesreport.runs.refitting import seed_for
+from bayesreport.runs.stan_outcomes import require_alike
 from bayesreport.runs.stan_refitter import StanRefitter
 from bayesreport.stan import engine
-from bayesreport.stan import syntax as s
 from bayesreport.stan.data import to_json
 from bayesreport.stan.derive import Deriver, take
 from bayesreport.stan.engine import Sampling, Values
@@ -21,6 +21,7 @@ from bayesreport.stan.printer import show_program
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.rounding import project
 from bayesreport.stan.simulate import draw_priors
+from bayesreport.stan.stored import may_replicate
 from bayesreport.stats.arrays import Floats, spread_out
 
 
@@ -73,14 +74,18 @@ class SimulationStudy:
     def _outcomes(self, truths: Values, count: int, seed: int) -> dict[str, Floats]:
         """Each outcome shaped (data set, ...), by the program's own `y_rep` if it has one."""
         source, reading = self.simulator, self.simulator.reading
-        workers, generated = source.runner.workers, s.declared(reading.program.generated_quantities)
+        workers = source.runner.workers
         values, found = project(reading, truths), {}
         deriver = Deriver(reading, values, workers)
+        require_alike(reading)
         for name in reading.outcomes:
+            given = [arg for density in reading.forms[name].densities for arg in density.args]
+            if others := reading.flow.data_of(*given) & reading.outcome_data - {name}:
+                raise NotDerivable(f"the distribution of {name} depends on {min(others)}")
             if name not in reading.data or reading.conditional(name):
                 raise NotDerivable(f"{name} is computed from the data or depends on its own values")
             shape = np.shape(reading.data[name])
-            if f"{name}_rep" in generated:
+            if may_replicate(reading, f"{name}_rep", name):
                 code = show_program(replace(reading.program, model=()))
                 result = workers.evaluate(
                     engine.evaluate, code, source.data, values, (f"{name}_rep",)

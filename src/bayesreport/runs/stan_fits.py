@@ -1,19 +1,22 @@
 """Complete a fit from its Stan program: priors, provenance, log-likelihood and replicates."""
 
-import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from bayesreport.errors import NotDerivable
-from bayesreport.fits.columns import flattened
 from bayesreport.fits.draws import Draws
-from bayesreport.fits.fit import Factor, Fit, Outcome
+from bayesreport.fits.fit import Factor, Fit
+from bayesreport.model.families import FAMILIES
 from bayesreport.project.binding import Bound, variable_levels
+from bayesreport.runs.stan_outcomes import REPLICATES as REPLICATES
+from bayesreport.runs.stan_outcomes import adopt_own, as_stored, derive
 from bayesreport.stan import provenance
 from bayesreport.stan import syntax as s
 from bayesreport.stan.derive import Deriver
 from bayesreport.stan.describe import describe
+from bayesreport.stan.exactness import is_distribution
 from bayesreport.stan.flow import RANDOM
 from bayesreport.stan.provenance import Comparison
 from bayesreport.stan.reading import Reading
@@ -21,9 +24,6 @@ from bayesreport.stan.rounding import project
 from bayesreport.stan.structure import has_known_errors, lookups
 from bayesreport.stats.arrays import Floats
 from bayesreport.workers import Workers
-
-REPLICATES = 1000
-_MOST_REPLICATED_VALUES = 25_000_000
 
 
 @dataclass(frozen=True)
@@ -82,15 +82,17 @@ def complete(
             else "the program has no parameters"
         )
         return Completed(
-            described,
+            as_stored(described, reading, None),
             Comparison(untested=reason),
             dict.fromkeys(("log_lik", "replicates", "runs"), reason),
         )
-    described = _adopt_own(described, reading)
+    described = adopt_own(described, reading)
     deriver = Deriver(reading, project(reading, raw), workers)
     comparison = _compare(fit, deriver, raw)
     if comparison.mismatch and not trusted:
         return Completed(fit, comparison)
+    if normalised := _normalised(deriver):
+        described = replace(described, model=describe(reading, normalised))
     gaps: dict[str, str] = {}
     return Completed(derive(described, bound, deriver, seed, gaps), comparison, gaps)
 
@@ -122,65 +124,17 @@ def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Comparison:
         return Comparison(untested=str(reason))
 
 
-def _adopt_own(fit: Fit, reading: Reading) -> Fit:
-    """Take the program's own replicates, under any outcome's name, out of the quantities."""
-    outcomes, taken = list(fit.outcomes), []
-    for name in reading.outcomes:
-        for variable in s.declared(reading.program.generated_quantities):
-            named = re.fullmatch(rf"{re.escape(name)}_?(rep|ppc)|rep_{re.escape(name)}", variable)
-            if named and variable in fit.posterior.variables:
-                values = flattened(fit.posterior, variable)
-                outcomes.append(Outcome(name=name, replicated=values.reshape(len(values), -1)))
-                taken.append(variable)
-    return replace(fit, posterior=fit.posterior.without(taken), outcomes=tuple(outcomes))
-
-
-def derive(fit: Fit, bound: Bound, deriver: Deriver, seed: int, gaps: dict[str, str]) -> Fit:
-    """Add what the fit does not hold already, and note in `gaps` what cannot be had."""
-    reading, shape = bound.reading, (fit.posterior.chains, fit.posterior.length)
-    try:
-        terms = deriver.terms()
-    except NotDerivable as reason:
-        gaps |= dict.fromkeys(("log_lik", "replicates"), str(reason))
-        return with_observations(fit, reading.data)
-    alone, outcomes = len(terms.log_lik) == 1, []
-    for name, log_lik in terms.log_lik.items():
-        own = [o for o in fit.outcomes if o.name == name or (alone and o.name not in reading.data)]
-        own_lik = [o.log_lik for o in own if o.log_lik is not None]
-        stored = [o.replicated for o in own if o.replicated is not None]
-        observed = replicated = None
-        try:
-            whole = np.ravel(reading.data.get(name, ())).astype(float)
-            if len(stored) == 1 and len(stored[0]) == len(whole):
-                observed, replicated = whole, stored[0]
-            else:
-                count = max(200, min(REPLICATES, _MOST_REPLICATED_VALUES // len(log_lik)))
-                replicated = deriver.replicates(name, count, seed)
-                observed = deriver.observed(name)
-        except NotDerivable as reason:
-            gaps["replicates"] = str(reason)
-        in_order = observed is not None and np.array_equal(
-            observed, np.ravel(reading.data.get(name, observed))
-        )
-        outcomes.append(
-            Outcome(
-                name=name,
-                observed=observed,
-                log_lik=own_lik[0] if len(own_lik) == 1 else log_lik.reshape(-1, *shape),
-                replicated=replicated,
-                factors={
-                    k: f
-                    for k, f in bound.factors.items()
-                    if in_order and len(f.codes) == len(log_lik)
-                },
-                derived=replicated is not None and not any(replicated is each for each in stored),
-                conditional=reading.conditional(name),
-                own_log_lik=len(own_lik) == 1,
-                in_data_order=in_order and np.ndim(reading.data.get(name, 0)) == 1,
-            )
-        )
-    log_prior = {name: values.reshape(shape) for name, values in terms.log_prior.items()}
-    return replace(fit, outcomes=tuple(outcomes), log_prior=log_prior)
+def _normalised(deriver: Deriver) -> list[str]:
+    """The outcomes whose own discrete densities are shown to sum to 1."""
+    reading, found = deriver.reading, []
+    for name, terms in reading.outcomes.items():
+        if not is_distribution(reading, name) and all(t.kind == "likelihood" for t in terms):
+            families = {t.density.family for t in terms if t.density}
+            with suppress(NotDerivable):
+                if name in deriver.sizes and not families & set(FAMILIES):
+                    deriver.support(name, trust_rng=False)
+                    found.append(name)
+    return found
 
 
 def with_observations(fit: Fit, data: object) -> Fit:

@@ -16,6 +16,7 @@ from bayesreport.runs.execution import Runner
 from bayesreport.runs.importance import require_no_new_values
 from bayesreport.runs.jobs import Job, Sampled, StanJob
 from bayesreport.runs.stan_fits import complete, parameter_values
+from bayesreport.runs.stan_outcomes import require_alike
 from bayesreport.runs.study import Simulation
 from bayesreport.stan import engine
 from bayesreport.stan import syntax as s
@@ -105,6 +106,8 @@ class StanRefitter:
         priors = changed(self.model, changes).priors
         if improper := [prior.parameter for prior in priors if prior.proper is False]:
             raise NotDerivable(f"the prior of {improper[0]} is improper")
+        if any(each.bounded and each.count != 0 for each in self.reading.latent.values()):
+            raise NotDerivable("the censored values are parameters, and have no prior of their own")
         program = with_priors(self.reading, changes, likelihood=False)
         try:
             return draw_priors(self.reading, priors, count, seed), None
@@ -122,6 +125,7 @@ class StanRefitter:
         reading = self.reading
         if any(map(reading.conditional, reading.outcomes)):
             raise NotDerivable("each observation’s distribution depends on the others observed")
+        require_alike(reading)
         values, chains = self.prior_values(changes, count, seed)
         return Simulation(
             draws=self.stored(values), outcomes=self.outcomes(values, count, seed), chains=chains
@@ -129,6 +133,7 @@ class StanRefitter:
 
     def outcomes(self, values: Values, count: int, seed: int) -> dict[str, Floats]:
         """Simulate each outcome from draws of the parameters."""
+        require_alike(self.reading)
         deriver = Deriver(self.reading, values, self.runner.workers)
         return {name: deriver.replicates(name, count, seed) for name in deriver.sizes}
 

@@ -152,15 +152,19 @@ class Deriver:
         rows = self._generate(self._for(outcome, "observed"), self._few)
         return np.asarray(rows[np.isfinite(rows).sum(axis=1).argmax()])
 
-    def support(self, outcome: str) -> tuple[int, int | None]:
-        """A range over which the probabilities of a user's discrete density sum to 1."""
-        terms, audit = self.reading.outcomes[outcome], self._for(outcome, "mass")
+    def support(self, outcome: str, trust_rng: bool = True) -> tuple[int, int | None]:
+        """A range over which the probabilities of a user's discrete density sum to 1.
+
+        With `trust_rng`, a density that has its own generator need not be enumerated.
+        """
+        terms = self.reading.outcomes[outcome]
+        audit = replace(self._for(outcome, "mass"), trust_rng=trust_rng)
         audit.code()  # Refuses at once what cannot be simulated at all.
         if all(
             t.kind == "likelihood" and t.density and t.density.family in FAMILIES for t in terms
         ):
             return 0, None
-        largest = int(np.nan_to_num(self.observed(outcome)).max())
+        largest = int(min(np.nan_to_num(self.observed(outcome)).max(), 1e9))
         for support in itertools.product((0, 1), (largest, None) if 0 < largest <= 30 else (None,)):
             try:
                 mass = self._generate(replace(audit, support=support), take(self._few, slice(3)))

@@ -8,11 +8,12 @@ from bayesreport.model.description import Likelihood, Model, Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.stan import syntax as s
 from bayesreport.stan.equations import link_of, write_equations
-from bayesreport.stan.exactness import with_exactness
+from bayesreport.stan.exactness import rejections, with_exactness
 from bayesreport.stan.flow import RANDOM
 from bayesreport.stan.forms import read_form
 from bayesreport.stan.latent import Latent
 from bayesreport.stan.priors import read_priors
+from bayesreport.stan.ranges import Ranges
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.structure import group_effects
 from bayesreport.stan.terms import accumulators
@@ -72,11 +73,12 @@ def describe(reading: Reading, normalised: Collection[str] = ()) -> Model:
     flow, every = reading.flow, with_exactness(reading, read_priors(reading), normalised)
     priors = tuple(prior for prior in every if prior.variable not in reading.latent)
     equations, complete = write_equations(reading, priors)
+    checks = rejections(reading, Ranges(reading, priors))
     return Model(
         priors=priors,
         likelihoods=_likelihoods(reading),
         equations=equations,
-        complete=complete,
+        complete=complete and not any(bend.parameters for bend in checks),
         groups=group_effects(reading, priors),
         language="Stan",
         code=reading.code,

@@ -14,9 +14,14 @@ from typing import Any
 import numpy as np
 
 from bayesreport.errors import NotDerivable
+from bayesreport.stan.workarounds import prepared
 from bayesreport.stats.arrays import Floats
 
 Values = Mapping[str, Floats]
+
+
+class Unsupported(NotDerivable):
+    """The engine lacks something that a valid program uses."""
 
 
 @contextmanager
@@ -30,9 +35,9 @@ def _explained() -> Iterator[None]:
             for line in str(error).rpartition("-----\n")[2].splitlines()
             if line.strip()
         ]
-        raise NotDerivable(
-            f"the engine stopped with “{' '.join(lines)[:240].rstrip('.')}”"
-        ) from None
+        cause = " ".join(lines)
+        kind = Unsupported if re.search("unsupported|not supported", cause) else NotDerivable
+        raise kind(f"the engine stopped with “{cause[:240].rstrip('.')}”") from None
 
 
 @lru_cache(maxsize=6)
@@ -40,18 +45,14 @@ def _load(code: str, data: str) -> Any:
     import stanli
 
     with _explained():
-        return stanli.bridgestan_model(stan_code=code, data=data)
-
-
-class Unsupported(NotDerivable):
-    """The engine cannot run a program's generated quantities."""
+        return stanli.bridgestan_model(stan_code=prepared(code), data=data)
 
 
 def _sampler(code: str, data: str, seed: int) -> Any:
     import stanli
 
     with _explained(), warnings.catch_warnings(record=True, action="always") as notes:
-        model = stanli.Model(stan_code=code, data=data, seed=seed)
+        model = stanli.Model(stan_code=prepared(code), data=data, seed=seed)
     for note in notes:
         if cause := re.search(
             r"failed at every probe point \((?:stanli \w+: )?(.*?)\), so", str(note.message)
@@ -76,7 +77,11 @@ def _matrix(names: list[str], values: Values) -> Floats:
 def generate(code: str, data: str, values: Values, seed: int = 1) -> Floats:
     """The generated quantities of a rewritten program, one row a draw, NaN where a draw fails."""
     model = _load(code, data)
-    points, rng = _matrix(model.param_unc_names(), values), model.new_rng(seed)
+    points, rng = _matrix(model.param_names(), values), model.new_rng(seed)
+    if points.size:
+        # The names run with the first index fastest, and an array's own values with the last.
+        order = model.param_unconstrain(np.arange(points.shape[1], dtype=float))
+        points = np.ascontiguousarray(points[:, order.astype(int)])
     skip, buffer = model.param_num(), np.empty(model.param_num(include_gq=True))
     if len(buffer) == skip:
         # stanli drops a block that it cannot run, and gives the cause only to its own `Model`.

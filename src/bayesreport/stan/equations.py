@@ -5,9 +5,10 @@ from dataclasses import replace
 
 from bayesreport.model import latex
 from bayesreport.model.description import Equation, Prior
-from bayesreport.model.families import FAMILIES
+from bayesreport.model.families import FAMILIES, OWN_CONSTRAINT
 from bayesreport.stan import syntax as s
 from bayesreport.stan.flow import ELEMENTWISE, Definition
+from bayesreport.stan.latent import is_copy
 from bayesreport.stan.printer import PRECEDENCE, precedence, show
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.syntax import Expr
@@ -71,10 +72,13 @@ def to_latex(expr: Expr) -> str:
         )
     if op in PRECEDENCE:
         left, right = _bracketed(args[0], level), _bracketed(args[1], level + 1)
-        right = f"({right})" if right.startswith("-") else right
+        scientific = args[1].op == "literal" and "times" in right and op == "/"
+        right = f"({right})" if right.startswith("-") or scientific else right
+        # Side by side, `a / b c` would read as a division by both.
+        left = f"({left})" if op == "*" and args[0].op == "/" else left
         return (
             rf"{left} \times {right}"
-            if op == "*" and right[0].isdigit()
+            if op == "*" and right.lstrip("{")[0].isdigit()
             else f"{left} {_SIGNS.get(op, op)} {right}"
         )
     listed = ",\\ ".join([to_latex(arg) for arg in args])
@@ -85,6 +89,13 @@ def to_latex(expr: Expr) -> str:
     if expr.text == "sqrt":
         return rf"\sqrt{{{listed}}}"
     return _FUNCTIONS.get(expr.text, rf"\mathrm{{{latex.escape_text(expr.text)}}}") + f"({listed})"
+
+
+def _statable(guards: tuple[s.Guard, ...]) -> bool:
+    return not any(
+        isinstance(guard, s.While) or (isinstance(guard, Expr) and guard.text == s.REACHED)
+        for guard in guards
+    )
 
 
 def _qualified(text: str, guards: tuple[s.Guard, ...]) -> str:
@@ -103,6 +114,11 @@ def _distributed(density: Density) -> str:
     if family and family.link and args:
         at = int(density.family == "binomial_logit" and len(args) > 1)
         args[at] = s.call(_INVERSE_LINKS[family.link], args[at])
+    if density.family == "beta_proportion" and len(args) == 2:
+        args = [
+            Expr("*", (args[0], args[1])),
+            Expr("*", (Expr("-", (s.number(1), args[0])), args[1])),
+        ]
     title = family.title if family else density.family.replace("_", " ")
     shown = ["0", "1"] if density.family == "std_normal" else [*map(to_latex, args)]
     text = rf"{to_latex(density.subject)} \sim {latex.distribution(title, shown)}"
@@ -175,6 +191,17 @@ class _Writer:
         scalar = self.reading.constants.scalar
         return tuple(g for g in guards if not isinstance(g, Expr) or not scalar(g))
 
+    def _read_early(self, variable: str, last: s.Statement) -> bool:
+        """Whether a variable is used before its last assignment, and so has several values."""
+        program = self.reading.program
+        for statement, _ in s.leaves((*program.transformed_parameters, *program.model)):
+            if statement is last:
+                break
+            own = isinstance(statement, s.Assign) and s.base_of(statement.target) == variable
+            if not own and any(variable in value.names for value in s.expressions(statement)):
+                return True
+        return False
+
     def definition(self, variable: str) -> tuple[str, Expr] | None:
         """One equation for a variable that is assigned and then only added to, or transformed."""
         steps: list[Definition] = self.flow.definitions[variable]
@@ -182,11 +209,13 @@ class _Writer:
             return None
         last = next((step for step in reversed(steps) if step.target.op == "index"), steps[-1])
         target, guards, value = last.target, self._live(last.guards), s.NONE
-        if any(isinstance(guard, s.While) for guard in guards):
+        if not _statable(guards) or self._read_early(variable, steps[-1].statement):
             return None
         spans = [g.over.args for g in guards if isinstance(g, s.For)] == [
             (s.number(1), *self.flow.types[variable].shape)
         ]
+        counters = tuple(s.name(g.variable) for g in guards if isinstance(g, s.For))
+        spans &= target.args[1:] == counters and len(guards) == 1
         for step in steps:
             same = step.target == target and _qualified("", self._live(step.guards)) == _qualified(
                 "", guards
@@ -255,7 +284,12 @@ def write_equations(
             term.kind == "prior" and term.about[0] not in spelt and not latent
         ):
             continue
-        if term.density is None or term.kind in ("observation", "unclassified"):
+        # A density of a transformed parameter is its distribution only with the Jacobian.
+        bent = term.kind == "indirect" and not (
+            term.density and is_copy(writer.flow, term.density.subject)
+        )
+        unstated = term.kind in ("observation", "unclassified") or not _statable(term.guards)
+        if term.density is None or unstated or bent:
             writer.complete = False
             continue
         part = (
@@ -273,6 +307,11 @@ def write_equations(
                     rf", \quad {to_latex(term.density.subject)} {'>' if side == 'lower' else '<'}"
                     rf" {to_latex(value)}"
                 )
+        if term.kind == "prior" and term.density.family not in OWN_CONSTRAINT:
+            type = writer.flow.parameters[term.about[0]]
+            text += rf"\text{{, {type.base.replace('_', ' ')}}}" * (
+                type.base != type.unconstrained.base
+            )
         writer.complete &= term.density.family in FAMILIES
         lines[part].append(Equation(part, text))  # type: ignore[arg-type]
         used += [term.density.subject, *term.density.args]
@@ -284,7 +323,7 @@ def write_equations(
             )
             part = "prior" if prior.level == "top" else "hierarchy"
             lines[part].append(Equation(part, rf"{subject} \sim {simple[prior.parameter]}"))  # type: ignore[arg-type]
-        elif prior.family == "flat":
+        elif prior.family in ("flat", "unrecognised"):
             writer.complete = False
     defined = writer.definitions(used)
     kept = {part: each for part, each in lines.items() if len(each) <= _MOST_LINES}

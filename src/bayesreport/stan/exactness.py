@@ -94,6 +94,12 @@ def prior_bends(reading: Reading, priors: Sequence[Prior]) -> Iterator[Bend]:
         censored = name in reading.latent and reading.latent[name].bounded
         if parts and not censored and (parents := _parents(reading, name)):
             yield from _lost_mass(reading, name, parts, sorted(parents))
+    yield from rejections(reading, ranges)
+
+
+def rejections(reading: Reading, ranges: Ranges) -> Iterator[Bend]:
+    """The checks by which the program itself may rule out values of its parameters."""
+    flow = reading.flow
     for name, type in s.declared(reading.program.transformed_parameters).items():
         if not _always_valid(reading, ranges, name, type):
             limits = [value for _, value in type.bounds]

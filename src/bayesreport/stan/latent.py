@@ -58,6 +58,11 @@ def _copied(flow: Flow, expr: Expr, seen: frozenset[str] = frozenset()) -> set[s
     return {name for value in values for name in _copied(flow, value, seen | {base})}
 
 
+def is_copy(flow: Flow, expr: Expr) -> bool:
+    """Whether a value is put together from parameters as they are."""
+    return _copied(flow, expr) <= set(flow.parameters)
+
+
 def _sibling(flow: Flow, terms: list[Term], name: str) -> tuple[str, Density] | None:
     """The outcome that has the same density as a parameter, or that is joined with it."""
     own = [t.density for t in terms if t.kind == "prior" and t.about == (name,) and t.density]

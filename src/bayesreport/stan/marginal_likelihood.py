@@ -7,34 +7,26 @@ import numpy as np
 
 from bayesreport.errors import NotDerivable
 from bayesreport.model.description import Prior
-from bayesreport.model.families import FAMILIES
+from bayesreport.model.families import FAMILIES, OWN_CONSTRAINT
 from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
 from bayesreport.stan import engine
 from bayesreport.stan.derive import Deriver
+from bayesreport.stan.exactness import is_distribution, prior_bends
 from bayesreport.stan.printer import show_program
 from bayesreport.stan.priors import read_priors
 from bayesreport.stan.reading import Reading
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.bayes_factor import bridge
 
-_JOINT = {
-    "lkj_corr": "corr_matrix",
-    "lkj_corr_cholesky": "cholesky_factor_corr",
-    "dirichlet": "simplex",
-}
-_JOINT |= {"wishart": "cov_matrix", "inv_wishart": "cov_matrix"}
-
 
 def _missing_constant(reading: Reading, prior: Prior) -> float:
     """What must be added to a prior's own log density for it to integrate to 1 within
     its bounds."""
-    if prior.proper is False:
-        raise NotDerivable(f"the prior of {prior.parameter} is improper")
     whole = math.prod(reading.constants.shape(reading.flow.parameters[prior.variable]) or ())
     count = whole if prior.parameter == prior.variable else len(prior.covers) or 1
     form, (title, _, cut) = marginal(replace(prior, constraint=None)), conventional(prior)
-    if prior.constraint and _JOINT.get(prior.family) == prior.constraint:
+    if prior.constraint and OWN_CONSTRAINT.get(prior.family) == prior.constraint:
         return 0
     if prior.constraint == "simplex" and prior.family == "flat" and prior.size:
         return count / prior.size * math.lgamma(prior.size)
@@ -48,9 +40,7 @@ def _missing_constant(reading: Reading, prior: Prior) -> float:
         return count / prior.size * math.lgamma(prior.size + 1) - count * math.log(form.mass)
     if not prior.constraint and form:
         return -count * math.log(form.upper - form.lower if prior.family == "flat" else form.mass)
-    truncated = any(
-        t.about == (prior.variable,) and t.density and t.density.truncation for t in reading.terms
-    )
+    truncated = any(t.density and t.density.truncation for t in reading.priors_of(prior.variable))
     if not prior.constraint and prior.family in FAMILIES and not cut and not truncated:
         return count * math.log(2) * title.startswith("Half-")
     raise NotDerivable(f"the prior of {prior.parameter} cannot be normalised")
@@ -59,10 +49,24 @@ def _missing_constant(reading: Reading, prior: Prior) -> float:
 def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float]:
     """By bridge sampling, with its Monte Carlo error."""
     reading, workers = deriver.reading, deriver.workers
-    constant = sum(_missing_constant(reading, prior) for prior in read_priors(reading))
+    priors = read_priors(reading)
+    if improper := [prior.parameter for prior in priors if prior.proper is False]:
+        raise NotDerivable(f"the prior of {improper[0]} is improper")
+    if bent := [name for bend in prior_bends(reading, priors) for name in bend.parameters]:
+        raise NotDerivable(f"the prior of {bent[0]} cannot be normalised")
+    # The mass that a censored value's bounds admit is its likelihood.
+    constant = sum(
+        _missing_constant(reading, prior)
+        for prior in priors
+        if prior.variable not in reading.latent
+    )
     for outcome, terms in reading.outcomes.items():
-        if any(term.density and term.density.family not in FAMILIES for term in terms):
-            deriver.support(outcome)  # Refuses a user's density that is not shown to sum to 1.
+        if reading.forms[outcome].weighted:
+            raise NotDerivable("a weighted likelihood is no probability of the data")
+        if not is_distribution(reading, outcome):
+            if any(term.kind != "likelihood" for term in terms):
+                raise NotDerivable(f"the likelihood of {outcome} is not shown to be normalised")
+            deriver.support(outcome, trust_rng=False)  # Refuses what is not shown to sum to 1.
     constant += deriver.dropped_constant()
     code = show_program(replace(reading.program, generated_quantities=()))
     at_draws = workers.evaluate(engine.evaluate, code, deriver.data, deriver.values).result()

@@ -72,7 +72,7 @@ class _Parameter:
             return [self._unrecognised([*own, *doubts], self.flat)]
 
     def _observes(self, term: Term) -> bool:
-        joined = (each.density for each in self.reading.latent.values())
+        joined = [each.density for each in self.reading.latent.values()]
         return term.of_data or term.density in joined
 
     def _unrecognised(self, terms: list[Term], like: Prior) -> Prior:

@@ -11,7 +11,7 @@ from bayesreport.stan.forms import Form, read_form
 from bayesreport.stan.handwritten import sort_out
 from bayesreport.stan.latent import Latent, find_latent
 from bayesreport.stan.parser import parse_expression
-from bayesreport.stan.terms import LIKELIHOOD, Term, find_terms
+from bayesreport.stan.terms import LIKELIHOOD, Term, density_of, find_terms
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,8 +71,12 @@ class Reading:
     @cached_property
     def outcome_data(self) -> set[str]:
         """The variables of the data block that hold outcomes."""
+        return {name for outcome in self.outcomes for name in self.values_behind(outcome)}
+
+    def values_behind(self, outcome: str) -> set[str]:
+        """The variables of the data block whose values make up an outcome."""
         found: set[str] = set()
-        pending = [parse_expression(name, "An outcome") for name in self.outcomes]
+        pending = [parse_expression(outcome, "An outcome")]
         seen = set()
         while pending:
             node = pending.pop()
@@ -103,11 +107,11 @@ class Reading:
 
     def conditional(self, outcome: str) -> bool:
         """Whether an outcome's density depends on its other values, as in a time series."""
-        args = [
-            a
-            for t in self.outcomes[outcome]
-            if t.kind == "likelihood" and t.density
-            for a in t.density.args
-        ]
-        own = self.flow.roots(s.name(outcome)) & self.outcome_data
+        terms = self.outcomes.get(outcome) or self.unclassified
+        values = [value for term in terms for value in term.inputs]
+        steps = [self.flow.definitions.get(name, ()) for name in self.flow.roots(*values)]
+        values += [step.value for each in steps for step in each]
+        calls = (density_of(node) for value in values for node in value.walk())
+        args = [a for d in (*(t.density for t in terms), *calls) if d for a in d.args]
+        own = self.values_behind(outcome)
         return bool(self.flow.roots(*args, summaries=False) & own)

@@ -55,6 +55,7 @@ class Rewrite:
     product: Product
     sizes: Mapping[str, int]
     support: tuple[int, int | None] = (0, None)
+    trust_rng: bool = True
 
     @property
     def prior_groups(self) -> list[str]:
@@ -212,7 +213,7 @@ class Rewrite:
         return f"{at} += 1;" + f" br_out[{at}] = {value};" * (self.product != "count")
 
     def _simulate(self, scalar: Scalar, slot: str) -> str:
-        own = f"{scalar.family}_rng" in self.reading.flow.functions
+        own = self.trust_rng and f"{scalar.family}_rng" in self.reading.flow.functions
         return simulation(scalar, slot, own, self.support, audit=self.product == "mass")
 
     def _mixture(self, term: Term, slot: str) -> str:

@@ -10,6 +10,8 @@ from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.marginal import marginal
+from bayesreport.stan.exactness import prior_bends, with_ancestors
+from bayesreport.stan.priors import read_priors
 from bayesreport.stan.reading import Reading
 from bayesreport.stan.syntax import Expr
 from bayesreport.stats.arrays import Floats
@@ -63,20 +65,20 @@ def _hierarchical(
 ) -> Floats:
     from scipy import stats
 
-    (term,) = (t for t in reading.terms if t.kind == "prior" and t.about == (prior.variable,))
+    term, *others = reading.priors_of(prior.variable)
     assert term.density is not None
     make = FAMILIES[prior.family].scipy
     # Cut by a bound, the density loses a share that depends on its parameters, which bends theirs.
     natural = prior.upper is None and prior.lower in (
         (None, 0) if FAMILIES[prior.family].support == "positive" else (None,)
     )
-    if make is None or prior.constraint or not natural or prior.family == "lognormal":
+    if others or make is None or prior.constraint or not natural or prior.family == "lognormal":
         raise NotDerivable(f"the prior of {prior.parameter} cannot be drawn from directly")
     scopes = [{name: values[i] for name, values in drawn.items()} for i in range(shape[0])]
 
     def argument(expr: Expr) -> Floats:
         values = [reading.constants.value(expr, scope) for scope in scopes]
-        if values[0] is None or np.shape(values[0]) not in ((), shape[1:]):
+        if any(value is None for value in values) or np.shape(values[0]) not in ((), shape[1:]):
             raise NotDerivable(f"the prior of {prior.parameter} cannot be drawn from directly")
         return np.array([np.broadcast_to(value, shape[1:]) for value in values])
 
@@ -96,6 +98,10 @@ def draw_priors(
     shapes = {name: reading.constants.shape(type) for name, type in flow.parameters.items()}
     if unsized := [name for name, shape in shapes.items() if shape is None]:
         raise NotDerivable(f"the size of {unsized[0]} is not known")
+    priors = [*priors, *(p for p in read_priors(reading) if p.variable in reading.latent)]
+    bent = {name for bend in prior_bends(reading, priors) for name in bend.parameters}
+    if changed := sorted(with_ancestors(reading, bent - set(fixed or ())) - set(fixed or ())):
+        raise NotDerivable(f"the prior of {changed[0]} cannot be drawn from directly")
     waiting = {name: (count, *shape) for name, shape in shapes.items() if shape is not None}
     for name, value in (fixed or {}).items():
         try:
@@ -129,6 +135,8 @@ def draw_priors(
             elif prior.parameter == name:
                 values = _top_level(rng, prior, shape)
             else:
+                if prior.level == "hierarchical" or "any others" in prior.parameter:
+                    raise NotDerivable(f"the prior of {name} cannot be drawn from directly")
                 for element in prior.covers or (prior.parameter,):
                     place = tuple(int(i) - 1 for i in element.partition("[")[2][:-1].split(","))
                     if prior.constraint:

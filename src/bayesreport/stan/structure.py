@@ -1,5 +1,6 @@
 """What part each parameter plays: effect, scale, standardised effect or group-level effect."""
 
+import itertools
 import math
 from collections.abc import Iterator
 
@@ -75,9 +76,10 @@ def _scales_of(reading: Reading, name: str, sums: bool = False) -> set[str]:
                 f for f in others if not any(n.op in ("+", "-") for n in f.walk()) or f.op == "call"
             ]
             found |= {p for p in flow.parameters_of(*direct) if _positive(reading, p)}
-            values = [flow.sole_value(s.base_of(f) or "") or f for f in others]
+            steps = [step for f in others for step in flow.definitions.get(s.base_of(f) or "", ())]
+            values = [*others, *(step.value for step in steps)]
             logs = [v.args[0] for v in values if v.text == "exp" and v.args and sums]
-            found |= set(flow.parameters_of(*(log for log in logs if s.base_of(log))))
+            found |= set(flow.parameters_of(*filter(s.base_of, logs)))
     return found - {name}
 
 
@@ -183,6 +185,7 @@ def group_effects(reading: Reading, priors: tuple[Prior, ...]) -> tuple[GroupEff
             if (
                 at is not None
                 and flow.parameters[own].shape
+                and not any(map(flow.parameters[own].bound, ("lower", "upper")))
                 and own not in flow.roots(*term.density.args)
             ):
                 around(own, [term.density.args[at]])
@@ -198,7 +201,20 @@ def group_effects(reading: Reading, priors: tuple[Prior, ...]) -> tuple[GroupEff
                 around(variable, [part for part in parts if part not in varying])
     # Spline coefficients vary round zero too, but no index in the data assigns cases to them.
     indexed = flow.roots(*(base for base, _ in lookups(reading)))
-    return tuple(group for group in found if group.overall or group.variable in indexed)
+    # Nor are a design matrix's coefficients groups, or predictions that the data do not bear on.
+    read = [value for t in reading.terms if t.kind != "prior" for value in t.inputs]
+    slopes = {
+        factor.text
+        for product in _products(reading)
+        for before, factor in itertools.pairwise(product)
+        if flow.rank(before) == 2 and not flow.parameters_of(before)
+    }
+    informed = flow.roots(*read, *(a for t in reading.terms if t.density for a in t.density.args))
+    return tuple(
+        group
+        for group in found
+        if group.variable in indexed or (group.overall and group.variable in informed - slopes)
+    )
 
 
 def lookups(reading: Reading) -> Iterator[tuple[Expr, dict[int, str]]]:

@@ -124,7 +124,9 @@ def with_priors(reading: Reading, changes: Sequence[Prior], likelihood: bool = T
 def without_replicates(code: str) -> str | None:
     """The program less its `y_rep` and the like, which are derived anyway. None if it has none."""
     program = parse_program(code)
-    names = {name for name in s.declared(program.generated_quantities) if name.endswith("rep")}
+    outcomes = Reading(program, code, {}).outcomes
+    usual = {name for y in ("y", *outcomes) for name in (f"{y}_rep", f"{y}rep")}
+    names = usual & set(s.declared(program.generated_quantities))
 
     def change(statement: s.Statement) -> s.Body | None:
         if isinstance(statement, s.Declare | s.Assign):
