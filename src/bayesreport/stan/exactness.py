@@ -174,8 +174,16 @@ def _lost_mass(
             if plain and sure and not shared and len(terms) == 1:
                 limits = [limit for limit in _limits(reading, name) if limit]
                 if parts[0].constraint == "ordered":
-                    causes = tuple(arg for arg in term.density.args if flow.rank(arg))
+                    # Whatever shifts every element alike leaves the chance of their order as it is.
+                    apart = (a.args[0] if a.text == "'" else a for a in term.density.args[:1])
+                    causes = tuple(a for a in apart if _differs_by_element(reading, a))
                 yield Bend(flow.parameters_of(*causes, *limits), name)
+
+
+def _differs_by_element(reading: Reading, expr: Expr) -> bool:
+    if expr.op == "[":
+        return len(set(expr.args)) == len(expr.args)
+    return expr.text in reading.flow.parameters and bool(reading.flow.rank(expr))
 
 
 def constant_mass(reading: Reading, name: str, density: Density, whole: bool) -> bool:

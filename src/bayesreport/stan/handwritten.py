@@ -5,10 +5,9 @@ from dataclasses import replace
 
 from bayesreport.stan import syntax as s
 from bayesreport.stan.flow import Flow
-from bayesreport.stan.latent import skeleton
 from bayesreport.stan.printer import DENSITY
 from bayesreport.stan.syntax import Expr
-from bayesreport.stan.terms import Term, addends, signed_factors, tail_of
+from bayesreport.stan.terms import Density, Term, addends, signed_factors, tail_of
 
 
 def _read(flow: Flow, *exprs: Expr) -> Iterator[Expr]:
@@ -52,28 +51,39 @@ def _summands(flow: Flow, value: Expr) -> list[Expr]:
     return [value] if len(parts) < 2 else [x for each in parts for x in _summands(flow, each)]
 
 
+def _tail_in(flow: Flow, term: Term) -> Density | None:
+    varying = [each for each in signed_factors(term.value)[1] if flow.parameters_of(each)]
+    return tail_of(varying[0]) if len(varying) == 1 else None
+
+
 def _tail(flow: Flow, term: Term, terms: list[Term]) -> Term:
     """A tail probability of the likelihood's own distribution censors it, or truncates it."""
-    negative, factors = signed_factors(term.value)
-    varying = [each for each in factors if flow.parameters_of(each)]
-    tail = tail_of(varying[0]) if len(varying) == 1 else None
+    negative, tail = signed_factors(term.value)[0], _tail_in(flow, term)
     if tail is None or flow.parameters_of(*term.conditions):
+        return term
+    # The same tail of a parameter's own density is that prior's normalising constant.
+    priors = (t.density for t in terms if t.kind == "prior" and t.density)
+    if negative and any((d.family, d.args) == (tail.family, tail.args) for d in priors):
         return term
     mine = set(flow.parameters_of(*tail.args))
     for other in terms:
         if other.kind != "likelihood" or not other.density or other.density.family != tail.family:
             continue
-        shapes = [[skeleton(flow, a) for a in d.args] for d in (tail, other.density)]
-        if shapes[0] == shapes[1] or mine == set(flow.parameters_of(*other.density.args)):
+        theirs = set(flow.parameters_of(*other.density.args))
+        if mine == theirs or (mine & theirs and term.kind == "observation"):
             if negative or flow.parameters_of(tail.subject):
-                return replace(term, kind="unclassified", of_data=True)
+                about = tuple(flow.parameters_of(*term.inputs))
+                return replace(term, kind="unclassified", about=about, of_data=True)
             return replace(term, kind="censored", about=other.about)
     return term
 
 
 def sort_out(flow: Flow, terms: list[Term]) -> list[Term]:
     """Find the censored terms, and mark the rest of a likelihood that is written out by hand."""
-    terms = [_tail(flow, t, terms) if _open(t) and not t.density else t for t in terms]
+    # A loop of tail probabilities alone belongs to the outcome whose other values were seen.
+    seen = {t.loops[-1] for t in terms if t.kind == "observation" and not _tail_in(flow, t)}
+    apart = {t for t in terms if t.kind == "observation" and t.loops[-1] not in seen}
+    terms = [_tail(flow, t, terms) if t in apart or _open(t) else t for t in terms]
     odd = [term for term in terms if _open(term) and not term.of_data]
     subjects = {term: _subjects(flow, term) for term in odd}
     marked = {

@@ -105,12 +105,23 @@ class Reading:
         """The data that the program declares and that were not given."""
         return [name for name in self.flow.data if name not in self.data]
 
+    def _lagged(self, value: s.Expr) -> bool:
+        """Whether it looks at an earlier element of something that the data bear on."""
+        return any(
+            any(index.op == "-" and index.names for each in node.args[1:] for index in each.walk())
+            and self.flow.data_of(node.args[0])
+            for node in value.walk()
+            if node.op == "index"
+        )
+
     def conditional(self, outcome: str) -> bool:
         """Whether an outcome's density depends on its other values, as in a time series."""
         terms = self.outcomes.get(outcome) or self.unclassified
         values = [value for term in terms for value in term.inputs]
         steps = [self.flow.definitions.get(name, ()) for name in self.flow.roots(*values)]
         values += [step.value for each in steps for step in each]
+        if outcome not in self.outcomes and any(map(self._lagged, values)):
+            return True
         calls = (density_of(node) for value in values for node in value.walk())
         args = [a for d in (*(t.density for t in terms), *calls) if d for a in d.args]
         own = self.values_behind(outcome)
