@@ -78,8 +78,9 @@ def read_groups(groups: Mapping[str, xr.Dataset], name: str = "The fit", shared:
         found = (values.max(axis=2) if worst and values.ndim == 3 else values for values in found)
         return next((values.astype(float) for values in found if values.shape == shape), None)
 
+    density = statistic("lp", "logp")
     transitions = Transitions(
-        log_density=statistic("lp", "logp"),
+        log_density=density if density is not None and density.any() else None,
         divergent=statistic("diverging", worst=True),
         tree_depth=statistic("tree_depth", "depth", worst=True),
         at_max_depth=statistic("reached_max_treedepth", "maxdepth_reached", worst=True),

@@ -15,6 +15,7 @@ HAMILTONIAN_STEPS = {
     "hmc": "static Hamiltonian Monte Carlo",
     "hamiltonian": "a Hamiltonian Monte Carlo sampler",
 }
+UNNAMED_STEP = "another sampler"
 _SOFTWARE = {
     "pymc": "PyMC",
     "pymc3": "PyMC",
@@ -85,6 +86,10 @@ def _chains(groups: Mapping[str, xr.Dataset], makers: list[str], seen: Transitio
         "a Gibbs sampler": "hmc_state.diverging" in statistics,
     }
     others = tuple(step for step, found in marks.items() if found)
+    # Of a compound step, PyMC keeps only the last sampler's log density, and zeros if it has none.
+    blank = "lp" in statistics and not statistics["lp"].to_numpy().any()
+    if algorithm and blank and makers[:1] == ["PyMC"]:
+        others = others or (UNNAMED_STEP,)
     if algorithm and others:
         return Settings(algorithm="compound", steps=(HAMILTONIAN_STEPS[algorithm], *others))
     if others:

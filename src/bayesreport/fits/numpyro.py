@@ -5,7 +5,7 @@ from typing import Any
 
 from bayesreport.errors import ReportError
 from bayesreport.fits.arviz import read_arviz
-from bayesreport.fits.arviz_settings import HAMILTONIAN_STEPS
+from bayesreport.fits.arviz_settings import HAMILTONIAN_STEPS, UNNAMED_STEP
 from bayesreport.fits.fit import Fit
 
 _OUTER_STEPS = {
@@ -37,6 +37,6 @@ def read_numpyro(mcmc: Any) -> Fit:
     if getattr(outer, "is_ensemble_kernel", False):
         settings = replace(settings, kind="walkers", algorithm="ensemble")
     elif kernel is not outer and name in HAMILTONIAN_STEPS:
-        other = _OUTER_STEPS.get(type(outer).__name__, "another sampler")
+        other = _OUTER_STEPS.get(type(outer).__name__, UNNAMED_STEP)
         settings = replace(settings, algorithm="compound", steps=(HAMILTONIAN_STEPS[name], other))
     return replace(fit, settings=settings)

@@ -8,7 +8,7 @@ import numpy as np
 import xarray as xr
 
 from bayesreport.errors import NotDerivable
-from bayesreport.fits.arviz_settings import HAMILTONIAN_STEPS
+from bayesreport.fits.arviz_settings import HAMILTONIAN_STEPS, UNNAMED_STEP
 from bayesreport.fits.draws import by_element
 from bayesreport.fits.fit import Fit, Outcome, Settings, Software
 from bayesreport.pymc import evaluation
@@ -32,20 +32,22 @@ def _discrete(model: Any) -> list[Any]:
 
 
 def with_samplers(settings: Settings, model: Any) -> Settings:
-    """PyMC made the model, whatever sampled it. Its Gibbs steps leave no trace in a fit."""
+    """PyMC made the model, whatever sampled it. Its Gibbs steps leave no statistics."""
     software, discrete = list(settings.software), _discrete(model)
     if software and "PyMC" not in (each.name for each in software):
         software.insert(1, Software("PyMC"))
     settings = replace(settings, software=tuple(software))
-    if settings.algorithm not in HAMILTONIAN_STEPS:
-        return settings
-    settings = replace(settings, inferred=tuple(k for k in settings.inferred if k != "algorithm"))
+    if settings.algorithm in HAMILTONIAN_STEPS:
+        known = tuple(key for key in settings.inferred if key != "algorithm")
+        settings = replace(settings, inferred=known)
+        if discrete:
+            steps = (HAMILTONIAN_STEPS[settings.algorithm or ""], UNNAMED_STEP)
+            settings = replace(settings, algorithm="compound", steps=steps)
     if not discrete:
         return settings
     gibbs = all(kind_of(rv) in ("Bernoulli", "Categorical", "DiscreteUniform") for rv in discrete)
     other = "a Metropolis-within-Gibbs sampler" if gibbs else "a sampler for discrete parameters"
-    steps = (HAMILTONIAN_STEPS[str(settings.algorithm)], other)
-    return replace(settings, algorithm="compound", steps=steps)
+    return replace(settings, steps=tuple(other if s == UNNAMED_STEP else s for s in settings.steps))
 
 
 def _other_data(model: Any, groups: Mapping[str, xr.Dataset]) -> tuple[str, ...]:
@@ -64,19 +66,15 @@ def compare(model: Any, values: Values, fit: Fit, groups: Mapping[str, xr.Datase
     if differ := _other_data(model, groups):
         return Comparison(stored=differ, stored_differ=differ)
     stored = fit.transitions.log_density
-    if stored is None or not np.isfinite(stored).all():
+    if stored is None or not np.isfinite(stored).all() or not np.ptp(stored) > 0:
         return Comparison(untested="the fit does not record the log density of its draws")
-    density = Density(model)
-    found = density.compare(values, stored)
-    if fit.settings.algorithm == "nuts" or not found.mismatch:
+    found = Density(model, compiled=False).compare(values, stored)
+    if not found.mismatch:
         return found
-    # In a compound step, NUTS records the density before the discrete parameters move.
-    later = {rv.name for rv in _discrete(model)}
-    if later and stored.shape[1] > 1:
-        lagged = {k: v[:, :-1] if k in later else v[:, 1:] for k, v in values.items()}
-        if not (found := density.compare(lagged, stored[:, 1:])).mismatch:
-            return found
-    return Comparison(untested="the sampler does not record the log density of the draws it keeps")
+    if fit.settings.algorithm != "nuts":
+        return Comparison(untested="the sampler may not record the density of the draws it keeps")
+    # The sampler's own density was compiled, and so more exact far out in the tails.
+    return Density(model, compiled=True).compare(values, stored)
 
 
 def _outcome(rv: Any, model: Any, fit: Fit, terms: Floats | None, made: Floats | None) -> Outcome:
@@ -115,7 +113,8 @@ def derive(model: Any, values: Values, fit: Fit) -> tuple[Fit, dict[str, str]]:
         if why := why_partial(model):
             raise NotDerivable(why)
         if not alike:
-            raise NotDerivable("replicates cannot be censored as the data were")
+            done = unlike(model.observed_RVs[0])
+            raise NotDerivable(f"replicates cannot be {done} as the data were")
         with quietly():
             made = evaluation.replicates(model, values, alike)
     except NotDerivable as reason:

@@ -7,7 +7,7 @@ import numpy as np
 from bayesreport.fits.fit import Fit
 from bayesreport.model.description import Model
 from bayesreport.pymc.equations import write_equations
-from bayesreport.pymc.graph import imputed
+from bayesreport.pymc.graph import imputed, kind_of
 from bayesreport.pymc.groups import group_effects
 from bayesreport.pymc.likelihoods import outcome_name, read_likelihood
 from bayesreport.pymc.priors import read_priors
@@ -24,6 +24,11 @@ def element_names(model: Any, fit: Fit, variable: str) -> Any:
     stored, own = fit.dimensions.get(variable, ()), model.named_vars_to_dims.get(variable, ())
     same = len(own) == names.ndim and set(own) == set(stored)
     return names.transpose([stored.index(each) for each in own]) if same else names
+
+
+def _always_moves(rv: Any) -> bool:
+    """From PyMC 6, an LKJ variable is a whole matrix, in which some elements are fixed."""
+    return bool(rv.dtype.startswith("float")) and not (kind_of(rv) == "LKJCorr" and rv.ndim > 1)
 
 
 def describe(model: Any, fit: Fit) -> Model:
@@ -45,7 +50,7 @@ def describe(model: Any, fit: Fit) -> Model:
         equations=equations,
         complete=bool(equations),
         groups=group_effects(model, priors, draws),
-        sampled=tuple(rv.name for rv in model.free_RVs if rv.dtype.startswith("float")),
+        sampled=tuple(rv.name for rv in model.free_RVs if _always_moves(rv)),
         main=tuple(dict.fromkeys([*(p.variable for p in top), *derived])),
         unclassified=tuple(f"Potential: {each.name}" for each in model.potentials),
     )

@@ -21,6 +21,9 @@ Values = Mapping[str, Any]
 
 _COMPARED = 100
 _LEAST_COMPARED = 10
+# Below this many draws times observations, compiling a graph takes longer than interpreting it.
+_MOST_INTERPRETED = 2_000_000
+_INTERPRETED = "FAST_COMPILE"
 
 
 def _points(model: Any, values: Values, rows: Any) -> Iterator[list[Any]]:
@@ -46,7 +49,7 @@ def _given_the_rest(rv: Any, stand_ins: dict[Any, Any]) -> Any:
 
 
 def _at_each_draw(
-    model: Any, values: Values, stand_ins: dict[Any, Any], outputs: dict[str, Any]
+    model: Any, values: Values, stand_ins: dict[Any, Any], outputs: dict[str, Any], mode: str | None
 ) -> dict[str, Floats]:
     compute = model.compile_fn(
         list(outputs.values()),
@@ -54,6 +57,7 @@ def _at_each_draw(
         point_fn=False,
         on_unused_input="ignore",
         random_seed=1,
+        mode=mode,
     )
     shape = values[model.free_RVs[0].name].shape[:2]
     count, found = shape[0] * shape[1], {}
@@ -65,6 +69,12 @@ def _at_each_draw(
     return {name: each.reshape(*shape, *each.shape[1:]) for name, each in found.items()}
 
 
+def _mode(model: Any, values: Values) -> str | None:
+    draws = np.prod(values[model.free_RVs[0].name].shape[:2])
+    rows = sum(observations(rv, model).size for rv in model.observed_RVs)
+    return _INTERPRETED if draws * max(rows, 200) <= _MOST_INTERPRETED else None
+
+
 def log_densities(model: Any, values: Values) -> dict[str, Floats]:
     """Each observed variable's pointwise terms, and the total for each parameter's prior."""
     given = _stand_ins(model)
@@ -74,20 +84,24 @@ def log_densities(model: Any, values: Values) -> dict[str, Floats]:
 
     outputs = {rv.name: terms(rv) for rv in model.observed_RVs}
     outputs |= {rv.name: terms(rv).sum() for rv in parameters(model)}
-    return _at_each_draw(model, values, given, outputs)
+    found = _at_each_draw(model, values, given, outputs, mode := _mode(model, values))
+    # Only a compiled graph is rewritten to be stable far out in the tails.
+    if mode and not all(np.isfinite(each).all() for each in found.values()):
+        return _at_each_draw(model, values, given, outputs, None)
+    return found
 
 
 def replicates(model: Any, values: Values, outcomes: list[Any]) -> dict[str, Floats]:
     """An outcome that predicts another keeps its observed values there."""
     given = _stand_ins(model)
     outputs = {rv.name: _given_the_rest(rv, given) for rv in outcomes}
-    return _at_each_draw(model, values, given, outputs)
+    return _at_each_draw(model, values, given, outputs, _mode(model, values))
 
 
 class Density:
     """The joint log density on the sampler's scale, which is what `lp` records."""
 
-    def __init__(self, model: Any) -> None:
+    def __init__(self, model: Any, compiled: bool) -> None:
         given, transforms = _stand_ins(model), model.rvs_to_transforms
         moved = [
             transforms[rv].forward(given[rv], *_given_the_rest(rv, given).owner.inputs)
@@ -101,9 +115,9 @@ class Density:
             inputs=[given[rv] for rv in model.free_RVs],
             point_fn=False,
             on_unused_input="ignore",
-            mode="FAST_COMPILE",
+            mode=_INTERPRETED,
         )
-        self.logp = model.compile_logp()
+        self.logp = model.compile_logp(mode=None if compiled else _INTERPRETED)
 
     def _at(self, point: list[Any], shake: float) -> tuple[float, float]:
         """The density, and how far the rounding of the stored values could have moved it."""
@@ -118,18 +132,21 @@ class Density:
             float(self.logp(dict(zip(self.names, each, strict=True))))
             for each in (moved, self.forward(*shaken))
         )
-        return own, abs(own - near) if np.isfinite(own) else 0
+        # NaN on the sampler's scale means a draw that the model rules out.
+        outside = own == -np.inf or any(np.isnan(each).any() for each in moved)
+        return own, 0 if outside else abs(own - near)
 
     def compare(self, values: Values, log_density: Floats) -> Comparison:
         """JAX samplers store the potential energy as `lp`, so either sign will do."""
         single = any(each.dtype == np.float32 for each in values.values())
         rows, stored = spread_out(log_density.size, _COMPARED), log_density.ravel()
-        tolerance = (1e-5 if single else 1e-9) * (1000 + float(np.abs(stored).max()))
+        # PyTensor keeps some constants in single precision, and its backends fold them differently.
+        tolerance = (1e-5 if single else 1e-7) * (1000 + float(np.abs(stored).max()))
         shake = 2 * float(np.finfo(np.float32 if single else np.float64).eps)
         own, slack = np.transpose([self._at(p, shake) for p in _points(self.model, values, rows)])
         # A draw that was rounded onto a bound says nothing of where the sampler was.
         firm = slack < tolerance / 2
-        if firm.sum() < min(_LEAST_COMPARED, len(rows)) or not np.ptp(stored[rows][firm]) > 0:
+        if firm.sum() < min(_LEAST_COMPARED, len(rows)):
             return Comparison(untested="too few of the draws give back a density to compare")
         spread = min(float(np.ptp(sign * stored[rows][firm] - own[firm])) for sign in (1, -1))
         spread = spread if np.isfinite(spread) else np.inf

@@ -100,8 +100,11 @@ def read_likelihood(rv: Any, model: Any, missing: int) -> Likelihood:
     )
 
 
-def unlike(rv: Any) -> Literal["censored"] | None:
+def unlike(rv: Any) -> Literal["censored", "weighted"] | None:
     """Limits that differ by row are mostly set from the outcome, with none for an event."""
+    # This is how Bambi names the density that it writes for a weighted outcome.
+    if kind_of(rv).startswith("Weighted"):
+        return "weighted"
     varied = kind_of(rv) == "Censored" and None in map(single, arguments(rv)[1:])
     return "censored" if varied else None
 

@@ -1,6 +1,7 @@
 """A live PyMC model beside its fit. The user's model and draws are never changed."""
 
 import logging
+import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -38,8 +39,8 @@ def quietly() -> Iterator[None]:
     except NotDerivable:
         raise
     except Exception as error:  # PyMC and PyTensor raise errors of every kind.
-        # Later lines hold values, and a path may name its owner.
-        said = str(error).strip().partition("\n")[0].rstrip(".: ")
+        # What follows the first sentence may hold data, and a path may name its owner.
+        said = re.split(r"\n|\. ", str(error).strip())[0].rstrip(".: ")
         fit_to_print = 0 < len(said) <= _LONGEST_MESSAGE and not set(said) & set("/\\")
         raise NotDerivable(
             f"PyMC stopped with {type(error).__name__}" + f" (“{said}”)" * fit_to_print

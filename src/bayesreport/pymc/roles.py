@@ -32,6 +32,8 @@ def _exponents(variable: Any, exponent: float = 1) -> Iterator[tuple[Any, float]
     elif kind in _EXPONENTS:
         for each in inputs:
             yield from _exponents(each, exponent * _EXPONENTS[kind])
+    elif kind in ("Alloc", "AllocDiag"):
+        yield from _exponents(inputs[0], exponent)
     elif kind == "TrueDiv":
         yield from _exponents(inputs[0], exponent)
         yield from _exponents(inputs[1], -exponent)
@@ -55,7 +57,9 @@ class Roles:
         spreads, estimated = [], set(parameters(model))
         for node in ancestry(model.basic_RVs):
             if is_random(node) and kind_of(node) in _SPREAD:
-                spreads.append(arguments(node)[_SPREAD[kind_of(node)]])
+                spreads.append((arguments(node)[_SPREAD[kind_of(node)]], 1.0))
+            elif is_random(node) and kind_of(node) in ("MvNormal", "MvStudentT"):
+                spreads.append((arguments(node)[-1], 0.5))
             elif operation(node) in ("Mul", "Dot", "MatMul"):
                 factors = list(_factors(node))
                 for factor in factors:
@@ -64,7 +68,7 @@ class Roles:
                     scales = [other for other in others if self._is_scale(other)]
                     if factor in units and scales:
                         self.standardised.add(factor)
-                        spreads += scales
+                        spreads += [(scale, 1.0) for scale in scales]
                     elif others:
                         # A latent variable, which a loading multiplies and its prior identifies.
                         shifted = operation(factor) in ("Add", "Sub")
@@ -72,7 +76,7 @@ class Roles:
                         latent = (unwrapped(part, indices=True) for part in parts)
                         self.standardised |= {z for z in latent if units.get(z, 0) >= _LEAST_LATENT}
         exponents: dict[Any, set[float]] = {}
-        for rv, exponent in (pair for spread in spreads for pair in _exponents(spread)):
+        for rv, exponent in (pair for spread in spreads for pair in _exponents(*spread)):
             exponents.setdefault(rv, set()).add(exponent)
         self.powers = {
             rv: power

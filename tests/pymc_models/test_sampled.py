@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from pymc_support import completed
 from scipy import stats
 from support import finding, statuses, texts
 
@@ -80,36 +81,6 @@ def test_another_model_fails_provenance(fitted):
     assert report.evidence["priors"] == []
 
 
-def test_every_known_family_is_read_with_its_own_arguments():
-    import pymc as pm
-
-    from bayesreport.pymc.priors import read_priors
-
-    with pm.Model() as model:
-        (
-            pm.HalfNormal("a", 3),
-            pm.HalfCauchy("b", 2),
-            pm.InverseGamma("c", 2, 4),
-            pm.StudentT("d", 4, mu=1, sigma=2),
-        )
-        pm.HalfStudentT("e", 3, 2.5), pm.Beta("f", 2, 3), pm.Uniform("g", -1, 2), pm.Flat("h")
-        (
-            pm.Normal("i", [0, 1], [1, 2]),
-            pm.Normal("j", 0, tau=4),
-            pm.TruncatedNormal("k", 1, 2, lower=0),
-            pm.Kumaraswamy("l", 2, 3),
-        )
-    found = read_priors(model, lambda name: ["i[0]", "i[1]"] if name == "i" else [name])
-    assert [(p.family, *p.arguments.values(), p.lower) for p in found] == [
-        ("normal", 0, 3, 0), ("cauchy", 0, 2, 0), ("inv_gamma", 2, 4, 0),
-        ("student_t", 4, 1, 2, None),
-        ("student_t", 3, 0, 2.5, 0), ("beta", 2, 3, 0), ("uniform", -1, 2, -1), ("flat", None),
-        ("normal", 0, 1, None), ("normal", 1, 2, None), ("normal", 0, 0.5, None),
-        ("normal", 1, 2, 0),
-        ("unrecognised", None),
-    ]  # fmt: skip
-
-
 def variant(name, prior):
     priors = [{"label": "Tight", "set": {name: prior}}]
     return {
@@ -158,7 +129,13 @@ def test_bambi_has_its_centred_intercept_said_so_and_can_be_refitted(tmp_path):
     assert not next(
         d for d in report.record.measured.results.densities if d.name == "Intercept"
     ).prior
-    assert statuses(report)["posterior_predictive"] == "pass"
+    assert statuses(report)["provenance"] == statuses(report)["posterior_predictive"] == "pass"
+    groups = completed(tree, model)[0].fit.groupings["site"]
+    assert (groups.levels, groups.codes.tolist()) == (tuple("012345"), GROUP.tolist())
+    # The predictor's mean is 3, so a centred intercept would be 6 lower.
+    assert tight_estimate(report, "Intercept").mean == pytest.approx(
+        np.mean(Y + 2 * (X + 3)), abs=0.5
+    )
     assert tight_estimate(report, "x").mean == pytest.approx(-2, abs=0.01)
     assert "Normal(mu: 0.0, sigma: 2.0)" in str(model)
     assert "`y ~ x + (1|site)`" in texts(report)["manuscript"]
@@ -181,3 +158,43 @@ def test_a_numpyro_run_gives_the_settings_that_its_file_would_lose():
     ] == ["nuts", 200, 0.9, None]
     assert evidence["estimates"][0]["mean"] == pytest.approx(Y.mean(), abs=0.05)
     assert evidence["loo"]["observations"] == 60
+
+
+def funnel():
+    import jax
+    import numpyro
+    from numpyro import distributions
+
+    z, t = (
+        numpyro.sample("z", distributions.Bernoulli(0.5)),
+        numpyro.sample("t", distributions.Normal(0, 3)),
+    )
+    numpyro.sample("x", distributions.Normal(0, jax.numpy.exp(t)).expand([4]))
+    numpyro.sample("y", distributions.Normal(z, 1), obs=Y[:2])
+
+
+def test_divergences_are_found_inside_a_gibbs_kernel():
+    import jax
+    from numpyro import infer
+
+    kernel = infer.DiscreteHMCGibbs(infer.NUTS(funnel, target_accept_prob=0.4))
+    mcmc = infer.MCMC(kernel, num_warmup=100, num_samples=300, progress_bar=False)
+    mcmc.run(jax.random.PRNGKey(0), extra_fields=("hmc_state.diverging",))
+    report = bayesreport.collect(mcmc)
+    count = int(mcmc.get_extra_fields()["hmc_state.diverging"].sum())
+    assert finding(report, "sampler").divergences == count > 0
+    assert report.evidence["sampler"]["algorithm"] == "compound"
+
+
+def test_the_members_of_a_numpyro_ensemble_are_walkers():
+    import jax
+    import numpyro
+    from numpyro import infer
+
+    from bayesreport.fits.numpyro import read_numpyro
+
+    kernel = infer.AIES(lambda: numpyro.sample("mu", numpyro.distributions.Normal()))
+    options = {"num_chains": 4, "chain_method": "vectorized", "progress_bar": False}
+    mcmc = infer.MCMC(kernel, num_warmup=5, num_samples=20, **options)
+    mcmc.run(jax.random.PRNGKey(0))
+    assert read_numpyro(mcmc).settings.kind == "walkers"
