@@ -15,6 +15,19 @@ NETCDF = ["bambi", "numpyro", "pymc5_arviz019", "pymc6"]
 SCHOOLS = ["cmdstan_schools_centered", "cmdstan_schools_noncentered"]
 BRMS = ["brms_binomial_ml", "brms_ordinal", "brms_phd", "brms_phd_rstan", "brms_zib"]
 FITS = [*NETCDF, *SCHOOLS, *BRMS, "rstan_csv", "jags_phd"]
+# By R's R-hat, effective sample sizes and divergences in `expected.json`.
+CONVERGED = {
+    name
+    for name in FITS * SHARED.is_dir()
+    for theirs in [expected(name)]
+    if not theirs.get("divergences")
+    and all(
+        row["rhat"] <= 1.01
+        and min(row["ess_bulk"], row["ess_tail"]) >= 100 * theirs["settings"]["chains"]
+        for row in theirs["summary"]
+        if row["variable"] != "lp__" and row["rhat"] is not None
+    )
+}
 COLUMNS = {"lower": "q2.5", "upper": "q97.5"}
 
 
@@ -132,5 +145,5 @@ def test_highest_density_intervals_and_direction_match_bayestestr(name):
 def test_every_document_is_written_and_only_a_pass_has_converged(name, tmp_path):
     report(name).write(tmp_path, "html")
     converged = "converged" in (tmp_path / "manuscript.html").read_text()
-    assert not converged or statuses(report(name))["convergence"] == "pass"
-    assert name != "jags_phd" or statuses(report(name))["convergence"] != "pass"
+    assert converged == (name in CONVERGED)
+    assert 0 < len(CONVERGED) < len(FITS)

@@ -47,6 +47,8 @@ class Workers(Executor):
 
     def __init__(self, count: int) -> None:
         self.count = count
+        self.lost = 0
+        """How many jobs ended with their worker. What was made of such a loss must not be kept."""
         self._threads = ThreadPoolExecutor(count)
         self._started: list[Any] = []
         self._idle: LifoQueue[Any] = LifoQueue()
@@ -59,9 +61,10 @@ class Workers(Executor):
 
     def evaluate(self, fn: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> Future[T]:
         """Run a job that should be quick, and stop it if it is not."""
-        return self._threads.submit(self._run, EVALUATION_SECONDS, partial(fn, *args, **kwargs))
+        job = partial(fn, *args, **kwargs)
+        return self._threads.submit(self._run, EVALUATION_SECONDS, job, again=True)
 
-    def _run(self, seconds: float | None, job: Callable[[], T]) -> T:
+    def _run(self, seconds: float | None, job: Callable[[], T], again: bool = False) -> T:
         from loky import ProcessPoolExecutor
 
         worker = self._idle.get()
@@ -80,11 +83,15 @@ class Workers(Executor):
             worker.shutdown(wait=False, kill_workers=True)
             worker = None
             hung = isinstance(error, TimeoutError)
-            raise NotDerivable(
-                f"the engine gave no answer in {seconds} seconds" if hung else "the engine crashed"
-            ) from None
         finally:
             self._idle.put(worker)
+        # A worker may have been killed from outside, and a quick job is cheap to repeat.
+        if again and not hung:
+            return self._run(seconds, job)
+        self.lost += 1
+        raise NotDerivable(
+            f"the engine gave no answer in {seconds} seconds" if hung else "the engine crashed"
+        )
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Stop every worker at once, whatever it is doing."""

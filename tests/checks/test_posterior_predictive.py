@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.stats import poisson
 from support import analysis_of, fit_of, texts
 
 import bayesreport
@@ -64,3 +65,44 @@ def test_counts_stored_as_floats_get_bars_and_a_wild_replicate_is_disclosed():
     assert display.form == "bars"
     assert display.edges[-1] < 30
     assert "The range shown leaves out" in texts(bayesreport.collect(fit))["appendix"]
+
+
+def exposure_fit(rng, extra):
+    """Counts whose means differ so much that their overall spread hides any overdispersion."""
+    exposure = np.geomspace(1, 60, 200)
+    y = rng.poisson(exposure * (rng.gamma(1 / extra * exposure, extra / exposure) if extra else 1))
+    rate = rng.gamma(1 + y.sum(), 1 / exposure.sum(), 1000)
+    outcome = Outcome(
+        name="y", observed=y * 1.0, replicated=rng.poisson(np.outer(exposure, rate)) * 1.0
+    )
+    return fit_of({"rate": rate.reshape(4, -1)}, outcomes=(outcome,)), y, exposure * rate.mean()
+
+
+def test_overdispersed_counts_are_found_by_pearsons_statistic():
+    for seed in range(10):
+        fit, y, mean = exposure_fit(np.random.default_rng(seed), 0.9)
+        found = check(fit).outcomes[0].statistics[-1]
+        assert (found.statistic, found.misfit) == ("dispersion", True)
+        assert found.observed == pytest.approx(np.sum((y - mean) ** 2 / mean), rel=0.05)
+    healthy = (exposure_fit(np.random.default_rng(seed), 0)[0] for seed in range(40))
+    assert sum(check(fit).status != "pass" for fit in healthy) <= 2
+
+
+def test_calibration_is_not_judged_from_unreliable_weights():
+    rng = np.random.default_rng(0)
+    y = rng.normal(0, 10, 50)
+    latent = rng.normal(y[:, None] * 100 / 101, (100 / 101) ** 0.5, (50, 2000))
+    log_lik = (-0.5 * (y[:, None] - latent) ** 2).reshape(50, 4, -1)
+    outcome = Outcome(name="y", observed=y, replicated=rng.normal(latent), log_lik=log_lik)
+    found = check(fit_of({"first": latent[0].reshape(4, -1)}, outcomes=(outcome,)))
+    assert (found.status, found.outcomes[0].calibration) == ("caution", None)
+    assert found.outcomes[0].influential > 30
+
+
+def test_the_plotted_bars_are_the_shares_of_the_data_and_of_the_replicates():
+    rng = np.random.default_rng(0)
+    y = rng.poisson(3, 200)
+    display = check(poisson_fit(rng, y)).outcomes[0].display
+    counts = display.edges[:-1] + 0.5
+    assert display.bars[0].observed == pytest.approx([np.mean(y == k) for k in counts])
+    assert display.bars[0].predicted[0] == pytest.approx(poisson.pmf(counts, y.mean()), abs=0.006)

@@ -6,6 +6,8 @@ from support import autoregressive, fit_of
 
 from bayesreport.checks import effect_priors, longer_run, model_sensitivity, variance_priors
 from bayesreport.checks.analysis import Analysis
+from bayesreport.fits.fit import Outcome
+from bayesreport.model.description import Likelihood, Model
 from bayesreport.project.schema import Project
 from bayesreport.runs.study import Request, Run, Study
 
@@ -59,3 +61,23 @@ def test_a_changed_conclusion_is_found():
 
 def test_coefficients_are_never_compared_across_likelihoods():
     assert check("model", 0, change=lambda x: x + 10, scale="parameter").variants[0].shifts == ()
+
+
+@pytest.mark.parametrize(
+    ("family", "compared"), [("normal", False), (None, False), ("neg_binomial_2", True)]
+)
+def test_an_elpd_difference_needs_likelihoods_in_the_same_units(family, compared):
+    rng = np.random.default_rng(0)
+
+    def fit(family):
+        outcome = Outcome(
+            name="y", observed=np.arange(9.0), log_lik=rng.normal(-2, 0.1, (9, 4, 200))
+        )
+        model = Model(likelihoods=(Likelihood("y", family),))
+        return fit_of({"q": rng.normal(size=(4, 200))}, outcomes=(outcome,), model=model)
+
+    run = Run(request=Request(key="run", purpose="model"), fit=fit(family))
+    found = model_sensitivity.check(
+        Analysis(Study(project=Project(), fit=fit("poisson"), runs=(run,)))
+    )
+    assert (found.models[1].elpd_difference is not None) == compared

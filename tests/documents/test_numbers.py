@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -53,3 +55,9 @@ def test_lists_and_plurals():
         "four chains",
         "1,200 chains",
     ]
+
+
+def test_no_point_is_rounded_to_a_bare_zero_by_a_wide_interval():
+    assert numbers.rounded(613, -2e140, 9e139, math.inf).point == "613"
+    assert numbers.rounded(0.003, 0.0001, 4, 1).point == "0.003"
+    assert numbers.ceiling(0, 2) == "0.01"

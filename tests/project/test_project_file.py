@@ -50,7 +50,7 @@ def test_a_mistake_is_named_with_its_key(tmp_path, extra, words):
 
 
 def test_a_later_format_is_refused(tmp_path):
-    (tmp_path / "bayesreport.toml").write_text("format = 2")
+    (tmp_path / "bayesreport.toml").write_text("format = 3")
     with pytest.raises(ReportError, match="later bayesreport"):
         bayesreport.collect(tmp_path)
 

@@ -7,10 +7,13 @@ import subprocess
 import sys
 import threading
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy.stats import norm
 from support import (
+    MEAN_DATA,
     MEAN_MODEL,
     command,
     finding,
@@ -93,8 +96,15 @@ def test_an_implausible_variant_is_still_flagged_and_a_failed_one_stops_nothing(
     manuscript = texts(report)["manuscript"]
     assert "“Far”, which was meant to be implausible" in manuscript
     assert "“Broken” could not be run" in manuscript
-    main, wide = finding(report, "model_sensitivity").models
-    assert wide.elpd_difference == pytest.approx(wide.loo.elpd - main.loo.elpd)
+    wide = finding(report, "model_sensitivity").models[1]
+    gaps = exact_loo(3) - exact_loo(1)
+    assert wide.elpd_difference == pytest.approx(gaps.sum(), abs=0.2)
+    assert wide.difference_se == pytest.approx(np.sqrt(10 * gaps.var(ddof=1)), abs=0.1)
+
+
+def exact_loo(sd):
+    y, precision = np.array(MEAN_DATA["y"]), 9 / sd**2 + 1 / 4
+    return norm.logpdf(y, (y.sum() - y) / sd**2 / precision, np.sqrt(sd**2 + 1 / precision))
 
 
 def test_a_change_of_wording_samples_and_computes_nothing(tmp_path, monkeypatch):
@@ -183,5 +193,15 @@ def test_a_drift_brings_the_run_four_times_as_long(tmp_path):
 
 def test_a_job_is_named_by_what_it_samples():
     settings = jobs.Sampling(4, 100, 100, 1, 1, 0.8, 10)
-    keys = {jobs.StanJob(code, data, settings).key for code in ("a", "b") for data in ("{}", "{ }")}
-    assert len(keys) == 4
+    job = jobs.StanJob(MEAN_MODEL, "{}", settings)
+    others = [
+        replace(job, code=MEAN_MODEL.replace("(0, 2)", "(0, 3)")),
+        replace(job, data='{"N": 1}'),
+        replace(job, sampler="cmdstan"),
+        *(
+            replace(job, sampling=replace(settings, **{k: v + 1}))
+            for k, v in vars(settings).items()
+        ),
+    ]
+    assert len({each.key for each in (job, *others)}) == 11
+    assert replace(job, sampling=replace(settings)).key == job.key

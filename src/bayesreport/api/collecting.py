@@ -2,12 +2,15 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from bayesreport.api.report import Report
+from bayesreport.evidence import verification
 from bayesreport.evidence.collector import collect_measurements
 from bayesreport.evidence.record import conclude
+from bayesreport.evidence.verification import Verification
 from bayesreport.progress import Progress
 from bayesreport.project.loading import Inputs, resolve
 from bayesreport.runs.cache import FOLDER
@@ -20,7 +23,8 @@ def runner_for(
     """A project keeps its fits beside it. Without one, they go to the user's cache folder."""
     from platformdirs import user_cache_path
 
-    default = inputs.folder / FOLDER if inputs.folder else user_cache_path("bayesreport") / "fits"
+    beside = inputs.folder if inputs.trusted else None
+    default = beside / FOLDER if beside else user_cache_path("bayesreport") / "fits"
     return Runner(Path(cache) if cache else default, scheduler, progress or Progress())
 
 
@@ -71,3 +75,23 @@ def collect(
     with runner_for(inputs, cache, scheduler, progress) as runner:
         measured = collect_measurements(inputs, runner)
     return Report(conclude(measured, inputs), filter(None, [runner.cache.trouble]))
+
+
+def recompute(
+    published: dict[str, Any],
+    sources: Any,
+    model: Any,
+    data: Any,
+    refit: bool,
+    cache: Path | None,
+    scheduler: Any,
+    progress: Progress,
+) -> Verification:
+    """Compare a published record with these inputs, trusting nothing that was stored with them."""
+    own = resolve(sources, model, data, refit, {})
+    options = verification.settings_of(published, own.project)
+    inputs = replace(resolve(sources, model, data, refit, options), trusted=False, use_r=refit)
+    with runner_for(inputs, cache, scheduler, progress) as runner:
+        measured = collect_measurements(inputs, runner)
+    recomputed = Report(conclude(measured, inputs)).evidence
+    return verification.verify(published, recomputed, measured.table.names)

@@ -37,10 +37,14 @@ def preregister(
     chosen, inputs = parse_formats(formats), resolve(project, None, None, False, settings or {})
     with runner_for(inputs, cache, scheduler, progress) as runner:
         record = preregistration.preregister(inputs, runner, reason)
-    templates = Templates(record.labels, {"prereg": record, "model": record.model})
+    templates = Templates(
+        record.labels,
+        {"prereg": record, "model": record.model, "hypothesis_names": record.hypothesis_names},
+    )
+    documents = editions(templates, ["preregistration"])
     with Helper() as helper:
         made = bundle(
-            editions(templates, ["preregistration"]),
+            documents,
             record.labels,
             chosen,
             progress or Progress(),
@@ -55,6 +59,6 @@ def preregister(
     )
     if record.amendments:
         made.notes.append(f"Its latest amendment is dated {latest.date}.")
-    written = save(made, Path(folder), "prereg", latest.hash.encode(), force)
+    written = save(made, Path(folder), "prereg", latest.hash.encode(), documents, force)
     freeze(inputs.folder, record.plan)
     return written

@@ -34,11 +34,15 @@ class Written:
     notes: tuple[str, ...]
 
 
-def save(made: "Bundle", folder: Path, job: str, record: bytes, force: bool) -> Written:
-    """Write a bundle. `record` tells one edition of it from the next."""
+def save(
+    made: "Bundle", folder: Path, job: str, record: bytes, documents: "list[Edition]", force: bool
+) -> Written:
+    """Write a bundle. Its record and its documents' words tell one edition from the next."""
     from bayesreport.documents.folder import write_folder
+    from bayesreport.documents.markdown import to_markdown
 
-    edition = hashlib.sha256(record).hexdigest()[:16]
+    words = "".join(map(to_markdown, documents)).encode()
+    edition = hashlib.sha256(record + words).hexdigest()[:16]
     outdated = write_folder(folder, made.files, job, edition, force)
     notes = [
         f"{folder / name} was edited, so it stays, but it is out of date." for name in outdated
@@ -104,14 +108,16 @@ class Report:
     ) -> Written:
         """The same, with helper processes that may be running already."""
         from bayesreport.documents import live_numbers
+        from bayesreport.documents.verdicts import plain_table
 
         made = self._bundle(self._editions, formats, progress, helper)
         made.notes += self._notes
+        made.notes += [row[0] for row in plain_table(self._templates, "terminal/notes")[1:]]
         made.files["evidence.json"] = serialise.dumps(self.evidence).encode()
         made.files["tables/quantities.csv"] = serialise.quantities_csv(self.record).encode()
         made.files["numbers.tex"] = live_numbers.as_latex(self.numbers).encode()
         made.files[live_numbers.QUARTO_FILE] = live_numbers.as_quarto(self.numbers).encode()
-        return save(made, folder, "build", made.files["evidence.json"], force)
+        return save(made, folder, "build", made.files["evidence.json"], self._editions, force)
 
     @cached_property
     def numbers(self) -> dict[str, str]:

@@ -5,10 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesreport.checks.finding import Finding, Interval, not_applicable
+from bayesreport.checks.finding import Finding, Interval, not_applicable, not_run
 from bayesreport.checks.focal import choose_focal
-from bayesreport.checks.quantities import SCALE_NAME, Quantities
-from bayesreport.fits.fit import Fit
+from bayesreport.checks.quantities import Quantities
+from bayesreport.checks.sign import allows_either_sign
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.project.schema import Project, Thresholds
 from bayesreport.runs.study import Study
 from bayesreport.stats.arrays import Floats, spread_out
@@ -43,8 +45,12 @@ class Analysis:
     @cached_property
     def table(self) -> Quantities:
         """The summary of every quantity."""
-        chains = self.fit.settings.kind == "mcmc"
-        return Quantities.of(self.fit.posterior, self.project.estimates, chains)
+        return self.summarised(self.fit.posterior)
+
+    def summarised(self, draws: Draws) -> Quantities:
+        """The summary of any quantities that have this fit's chains."""
+        s = self.fit.settings
+        return Quantities.of(draws, self.project.estimates, s.kind == "mcmc", s.imputations)
 
     @cached_property
     def focal(self) -> tuple[str, ...]:
@@ -61,22 +67,35 @@ class Analysis:
     @cached_property
     def loo(self) -> dict[str, PointwiseLoo]:
         """Leave-one-out results for each outcome that has a pointwise log-likelihood."""
-        results = {}
-        for outcome in self.fit.outcomes if self.fit.settings.kind == "mcmc" else ():
-            if outcome.log_lik is None and outcome.stored_loo:
-                results[outcome.name] = outcome.stored_loo
-            if outcome.log_lik is None or outcome.log_lik[0].size < 25:
-                continue
-            # A derived term of a time series, or one for all the data, leaves no observation out.
-            if not outcome.own_log_lik and (outcome.conditional or len(outcome.log_lik) == 1):
+        results: dict[str, PointwiseLoo] = {}
+        for outcome in (each for each in self.fit.outcomes if not self.against_loo(each)):
+            if outcome.log_lik is None:
+                results |= {outcome.name: outcome.stored_loo} if outcome.stored_loo else {}
                 continue
             replicates = None
             seen, values = outcome.observed, outcome.replicated
-            if seen is not None and values is not None and outcome.aligned:
+            if seen is not None and values is not None and outcome.aligned and not outcome.unlike:
                 origins = spread_out(outcome.log_lik[0].size, values.shape[1])
                 replicates = Replicates(seen, values, origins)
             results[outcome.name] = leave_one_out(outcome.log_lik, replicates)
         return results
+
+    def against_loo(self, outcome: Outcome) -> str | None:
+        """The key of any reason that an outcome's terms do not give cross-validation."""
+        settings, terms = self.fit.settings, outcome.log_lik
+        if settings.kind != "mcmc":
+            return "not_chains"
+        if settings.imputations > 1:
+            return "imputed"
+        if outcome.conditional:
+            return "conditional"
+        if terms is None:
+            return None
+        if len(terms) == 1:
+            return "one_term"
+        if terms[0].size < 25:
+            return "few_draws"
+        return None if np.isfinite(terms.sum(axis=(1, 2), dtype=float)).all() else "not_finite"
 
     @cached_property
     def others(self) -> "dict[str, Analysis]":
@@ -97,6 +116,8 @@ class Analysis:
     def without_chains(self) -> Finding | None:
         """The finding of any check on Markov chains, where the draws are not such chains."""
         kind = self.fit.settings.kind
+        if kind == "walkers":
+            return not_run(kind)
         return None if kind == "mcmc" else not_applicable(kind)
 
     def panels(self, flagged: tuple[str, ...] = ()) -> tuple[str, ...]:
@@ -106,20 +127,8 @@ class Analysis:
         return (*others[: MOST_PANELS - len(extra)], *filter(self.table.varies, extra))
 
     def signed(self, name: str) -> bool:
-        """Whether a quantity might have had either sign, so that its sign is a result."""
-        about, estimate = self.project.about(name), self.table[name]
-        prior = self.fit.model.prior_of(name) if self.fit.model else None
-        if not estimate.one_sided or about.expect in ("positive", "negative"):
-            return True
-        if prior and not about.formula:
-            bounded = (prior.lower, prior.upper) != (None, None) or prior.constraint == "simplex"
-            spans = isinstance(prior.lower, float) and prior.lower < 0
-            return (not bounded or spans) and prior.role != "scale"
-        if about.unit in ("percent", "percentage points"):
-            return about.unit == "percentage points"
-        # Of unknown make: positive draws may be so by constraint, unless the name says otherwise.
-        coefficient = name.startswith(("b_", "b[", "beta")) and not SCALE_NAME.search(name)
-        return not estimate.positive or coefficient
+        """Whether a quantity is shown to allow either sign, so that its sign is a result."""
+        return allows_either_sign(name, self.table, self.fit.model, self.project)
 
     def interval(self, values: Floats) -> Interval:
         """The median and central interval of simulated values."""

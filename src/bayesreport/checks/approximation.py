@@ -27,6 +27,8 @@ def check(analysis: Analysis) -> Finding | None:
     ratios = (seen.log_density - seen.log_proposal).ravel()
     if not seen.log_density.any() or not np.isfinite(ratios).all() or ratios.size < 100:
         return not_run("no_importance_ratios")
+    if np.unique(seen.log_density + 1j * seen.log_proposal).size < 0.99 * ratios.size:
+        return not_run("resampled")
     # Where the approximation is exact, the ratios differ by rounding alone and have no tail.
     k = 0.0 if np.ptp(ratios) < 1e-3 else float(smooth(ratios[None])[1][0])
     limit = pareto_limit(ratios.size)

@@ -73,7 +73,10 @@ def mixing(analysis: Analysis) -> Mixing:
     high = s.rhat > analysis.limits.rhat_caution
     status = verdict(
         fail=broken or (s.rhat > analysis.limits.rhat_fail).any(),
-        caution=high.any() or stuck.any() or not s.finite.all() or draws.chains == 1,
+        caution=high.any()
+        or stuck.any()
+        or not s.finite.all()
+        or draws.chains == analysis.fit.settings.imputations,
     )
     if status != Status.FAIL and np.isnan(s.rhat[table.varying]).all():
         status = Status.NOT_RUN
@@ -100,7 +103,7 @@ def check(analysis: Analysis) -> Finding:
     chains, kept = draws.stack(shown), spread_out(draws.length, 1000)
     focal = draws.stack(analysis.varying_focal)
     long_enough = draws.length >= _CLASSIC_LEAST_DRAWS and len(focal) > 0
-    compared = long_enough and draws.chains > 1
+    compared = long_enough and draws.chains > 1 and analysis.fit.settings.imputations == 1
     factors = gelman_rubin(focal) if compared else np.full((2, len(focal)), np.nan)
     lengths = np.unique(np.linspace(max(20, draws.length // 20), draws.length, 30).astype(np.intp))
     course = [gelman_rubin(chains[:, :, :length]) for length in lengths if compared]

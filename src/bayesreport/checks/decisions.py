@@ -11,6 +11,7 @@ from bayesreport.checks.focal import require_known
 from bayesreport.checks.priors import marginal_of
 from bayesreport.checks.quantities import Estimate, bounded_probability
 from bayesreport.errors import ReportError
+from bayesreport.project import inequalities
 from bayesreport.project.formulas import Formula
 from bayesreport.project.schema import Hypothesis
 from bayesreport.stan.parser import parse_expression
@@ -34,6 +35,7 @@ class Weight:
     error: float = math.nan
     """The Monte Carlo error of the probability, or of the log Bayes factor."""
     log_factor: float | None = None
+    """For an effect against the null, whichever the author claims, or for the main model."""
     by_prior_odds: tuple[tuple[float, float], ...] = ()
     least_prior: float | None = None
     """The least prior probability at which the posterior probability reaches the threshold."""
@@ -54,18 +56,6 @@ class Weight:
             else self.probability - other.probability
         )
         return abs(gap) > z * math.hypot(*np.nan_to_num([self.error, other.error]))
-
-
-def subjects(hypothesis: Hypothesis) -> set[str]:
-    """The variables and quantities that a hypothesis is about."""
-    if hypothesis.inequality:
-        expr = parse_expression(hypothesis.inequality, "A hypothesis")
-        return {
-            node.text.strip('"')
-            for node in expr.walk()
-            if node.op == "name" or node.text.startswith('"')
-        }
-    return {hypothesis.quantity} if hypothesis.quantity else set()
 
 
 def _decide(weight: Weight, threshold: float | None) -> Weight:
@@ -97,9 +87,13 @@ def _share(analysis: Analysis, holds: Floats) -> Weight:
 
 
 def from_factor(
-    log_factor: float, error: float, threshold: float | None, bounded: bool = False
+    log_factor: float,
+    error: float,
+    threshold: float | None,
+    bounded: bool = False,
+    for_null: bool = False,
 ) -> Weight:
-    """What a Bayes factor implies at each of a range of prior odds."""
+    """What a Bayes factor implies for the author's claim at each of a range of prior odds."""
 
     def probability(log_odds: float) -> float:
         return float(np.exp(-np.logaddexp(0, -log_odds)))
@@ -108,21 +102,27 @@ def from_factor(
         # Down to the one digit that is printed, so that the probabilities follow from that figure.
         decade = math.floor(log_factor / math.log(10)) * math.log(10)
         log_factor = decade + math.log(max(1, math.floor(math.exp(log_factor - decade)))) + 1e-9
+    claimed = -log_factor if for_null else log_factor
     return Weight(
-        probability=probability(log_factor),
-        bound="above" if bounded else None,
+        probability=probability(claimed),
+        bound=None if not bounded else "below" if for_null else "above",
         error=error,
         log_factor=log_factor,
-        by_prior_odds=tuple(
-            (odds, probability(log_factor + math.log(odds))) for odds in PRIOR_ODDS
-        ),
-        least_prior=threshold and probability(math.log(threshold / (1 - threshold)) - log_factor),
+        by_prior_odds=tuple((odds, probability(claimed + math.log(odds))) for odds in PRIOR_ODDS),
+        least_prior=threshold and probability(math.log(threshold / (1 - threshold)) - claimed),
     )
 
 
-def _savage_dickey(analysis: Analysis, name: str, null: float, threshold: float | None) -> Weight:
-    fit = analysis.fit
+def _savage_dickey(analysis: Analysis, name: str, null: float, hypothesis: Hypothesis) -> Weight:
+    """Only for one posterior of a continuous parameter whose marginal prior is known exactly."""
+    fit, threshold, for_null = analysis.fit, hypothesis.threshold, hypothesis.claim == "null"
     stated, form = fit.model.prior_of(name) if fit.model else None, marginal_of(fit, name)
+    if fit.settings.imputations > 1:
+        return Weight(refused="the draws pool the posteriors of several imputed data sets")
+    if fit.settings.kind in ("approximation", "fixed_parameters"):
+        return Weight(refused="the draws are not from the posterior itself")
+    if stated and stated.reshaped_by:
+        return Weight(refused="other terms or constraints in the model reshape its prior")
     if stated and stated.proper is False:
         return Weight(refused="its prior is improper")
     if form is None or not analysis.table.varies(name):
@@ -138,34 +138,66 @@ def _savage_dickey(analysis: Analysis, name: str, null: float, threshold: float 
     posterior, error = log_density_at(draws, nearest)
     log_factor = float(form.log_density(np.array(null))) - posterior
     if nearest == null:
-        return from_factor(log_factor, error, threshold)
+        return from_factor(log_factor, error, threshold, for_null=for_null)
     # The density is taken to keep falling beyond the draws. Then it is no more than its last
     # value, nor than the mass that could lie on the way to the null over the length of that way.
     last = float(np.clip(null, draws.min(), draws.max()))
     ways = [(1.7 * tail, nearest), *[(3 * tail / _LEAST_TAIL_DRAWS, last)] * (last != null)]
     most = min(posterior + 2 * error, *(math.log(mass / abs(null - start)) for mass, start in ways))
-    return from_factor(log_factor + posterior - most, math.nan, threshold, bounded=True)
+    return from_factor(log_factor + posterior - most, math.nan, threshold, True, for_null)
+
+
+def _holds(analysis: Analysis, hypothesis: Hypothesis, hundred: float) -> Floats:
+    """Where an inequality holds, with the quantities in percent multiplied by `hundred`."""
+    where, text = f"The hypothesis “{hypothesis.label}”", hypothesis.inequality or ""
+    expr, signs = parse_expression(text, where), inequalities.COMPARISONS
+
+    def factor(name: str) -> float:
+        return 1 if analysis.project.about(name).factor == 1 else hundred
+
+    holds = Formula(analysis.fit, where, factor=factor).evaluate(text)
+    if holds.axes or expr.op not in (*signs, "&&", "||"):
+        raise ReportError(f'{where} needs one inequality, such as "b > 0".')
+    if any(node.op in signs and node.args[0].op in signs for node in expr.walk()):
+        raise ReportError(f'{where} chains two comparisons. Join them, as in "a < b && b < c".')
+    return holds.array
+
+
+def require_clear_units(analysis: Analysis, hypothesis: Hypothesis) -> None:
+    """Where neither the hypothesis nor the file's format settles its units, the draws must."""
+    project, draws = analysis.project, analysis.fit.posterior
+    if hypothesis.units or (project.format or 0) > 1 or not inequalities.units(hypothesis, project):
+        return
+    # Multiplying the quantities by a vast number is as good as putting zero for each number.
+    raw, printed, zero = (float(_holds(analysis, hypothesis, h).mean()) for h in (1, 100, 1e12))
+    names = [n for each in inequalities.scaled(hypothesis, project) for n in draws.expand(each)]
+    never_raw = inequalities.past_one(hypothesis) and bool((np.abs(draws.stack(names)) <= 1).all())
+    if project.format:
+        clear = not never_raw
+    elif inequalities.past_one(hypothesis):
+        clear = never_raw
+    else:
+        clear = 0 < raw < 1 and abs(printed - zero) < 0.02
+    if not clear and raw != printed:
+        raise ReportError(
+            f"The hypothesis “{hypothesis.label}” ({hypothesis.inequality}) has two readings. With "
+            f"{names[0]} in {project.about(names[0]).unit}, as it is printed, its probability is "
+            f"{printed:.2f}. With {names[0]} as a proportion, it is {raw:.2f}. Add "
+            'units = "printed" or units = "raw" to the hypothesis.'
+        )
 
 
 def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Weight:
     """For any hypothesis that one fit can answer."""
     where = f"The hypothesis “{hypothesis.label}”"
     if hypothesis.inequality:
-        expr = parse_expression(hypothesis.inequality, where)
-        holds = Formula(analysis.fit, where).evaluate(hypothesis.inequality)
-        if holds.axes or expr.op not in ("<", "<=", ">", ">=", "&&", "||"):
-            raise ReportError(f'{where} needs one inequality, such as "b > 0".')
-        if any(
-            n.op in ("<", "<=", ">", ">=") and n.args[0].op in ("<", "<=", ">", ">=")
-            for n in expr.walk()
-        ):
-            raise ReportError(f'{where} chains two comparisons. Join them, as in "a < b && b < c".')
-        named = [
-            name for each in subjects(hypothesis) for name in analysis.fit.posterior.expand(each)
-        ]
-        if not all(analysis.table.summary.finite[analysis.table.positions[name]] for name in named):
+        printed = inequalities.units(hypothesis, analysis.project) == "printed"
+        holds = _holds(analysis, hypothesis, 100 if printed else 1)
+        about, table = inequalities.subjects(hypothesis), analysis.table
+        named = [name for each in about for name in analysis.fit.posterior.expand(each)]
+        if not all(table.summary.finite[table.positions[name]] for name in named):
             return Weight(refused="some draws are not finite")
-        return _decide(_share(analysis, holds.array), hypothesis.threshold)
+        return _decide(_share(analysis, holds), hypothesis.threshold)
     name, *others = require_known(analysis.fit, hypothesis.quantity or "", where)
     if others:
         raise ReportError(f"{where} needs one quantity, such as {name}.")
@@ -176,9 +208,7 @@ def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Weight:
         low, high = (limit / factor for limit in hypothesis.equivalence)
         weight = _share(analysis, ((draws >= low) & (draws <= high)).astype(float))
     else:
-        weight = _savage_dickey(
-            analysis, name, (hypothesis.null or 0) / factor, hypothesis.threshold
-        )
+        weight = _savage_dickey(analysis, name, (hypothesis.null or 0) / factor, hypothesis)
     return _decide(replace(weight, estimate=analysis.table[name]), hypothesis.threshold)
 
 
@@ -191,3 +221,12 @@ def between_models(
     return _decide(
         from_factor(ours[0] - theirs[0], math.hypot(ours[1], theirs[1]), threshold), threshold
     )
+
+
+def require_answerable(analysis: Analysis) -> None:
+    """A mistyped name should stop the work before anything more is sampled or frozen."""
+    _ = analysis.focal
+    for hypothesis in analysis.project.hypotheses:
+        if not hypothesis.against:
+            weigh(analysis, hypothesis)
+            require_clear_units(analysis, hypothesis)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.focal import group_effects, require_known
+from bayesreport.checks.focal import BOOKKEEPING, group_effects, require_known
 from bayesreport.checks.priors import Overlay, overlay
-from bayesreport.checks.quantities import Estimate, Quantities
+from bayesreport.checks.quantities import Estimate
 from bayesreport.checks.response_scale import Response, responses
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.model.description import GroupEffect
@@ -48,6 +48,8 @@ class Results:
     series: tuple[Series, ...]
     densities: tuple[Overlay, ...]
     responses: tuple[Response, ...]
+    omitted: tuple[str, ...]
+    """The variables that vary, and are not wholly among the focal quantities."""
 
 
 def all_series(analysis: Analysis) -> list[Series]:
@@ -62,12 +64,20 @@ def results(analysis: Analysis) -> Results:
     """Gather them."""
     table = analysis.table
     continuous = [n for n in analysis.panels() if not table.summary.discrete[table.positions[n]]]
+    draws, model, focal = analysis.fit.posterior, analysis.fit.model, set(analysis.focal)
+    omitted = {
+        key.variable
+        for key, varies in zip(draws.keys, table.varying, strict=True)
+        if varies and key.name not in focal and not BOOKKEEPING.fullmatch(key.variable)
+    }
+    order = dict.fromkeys([*(model.main if model else ()), *draws.variables])
     return Results(
         tuple(table[name] for name in analysis.focal),
         tuple(filter(analysis.signed, analysis.varying_focal)),
         tuple(all_series(analysis)),
         tuple(overlay(analysis.fit, name) for name in continuous),
         responses(analysis),
+        tuple(variable for variable in order if variable in omitted),
     )
 
 
@@ -97,7 +107,7 @@ def _series(analysis: Analysis, group: GroupEffect) -> list[Series]:
                 draws.store[draws.rows[positions]] + draws[centre],
             )
             table, positions, name = (
-                Quantities.of(own, analysis.project.estimates),
+                analysis.summarised(own),
                 list(range(len(positions))),
                 name.replace("[,", "[+,"),
             )
@@ -112,7 +122,7 @@ def _series(analysis: Analysis, group: GroupEffect) -> list[Series]:
         elif not group.deviation:
             average = sum(draws.store[row] for row in draws.rows[order]) / len(order)
             mean = Draws.of([Key(name)], np.asarray(average)[None])
-            overall = Quantities.of(mean, analysis.project.estimates).at(0)
+            overall = analysis.summarised(mean).at(0)
         s = table.summary
         found.append(
             Series(

@@ -26,6 +26,29 @@ def verdict(*, fail: object = False, caution: object = False) -> Status:
     return Status.FAIL if fail else Status.CAUTION if caution else Status.PASS
 
 
+@dataclass(frozen=True)
+class Omission:
+    """A prior, an outcome or a comparison that a check did not examine."""
+
+    name: str
+    why: str
+    """The key of the words that give the reason."""
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """What a check examined in a way that could have shown a fault, and what it did not."""
+
+    covered: tuple[str, ...] = ()
+    left_out: tuple[Omission, ...] = ()
+
+    def verdict(self, caution: object) -> Status:
+        """A fault counts wherever it is found. A pass needs the whole ground covered."""
+        if caution:
+            return Status.CAUTION
+        return Status.PASS if self.covered and not self.left_out else Status.NOT_RUN
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """A verdict. Arrays in a subclass feed its figures, and stay out of `evidence.json`."""
@@ -34,6 +57,7 @@ class Finding:
     why: str | None = None
     """For a check that had nothing to work on, the key of the sentence that says so."""
     detail: str | None = None
+    coverage: Coverage | None = None
 
 
 def not_run(why: str, detail: str | None = None) -> Finding:

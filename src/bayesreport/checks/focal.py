@@ -9,10 +9,10 @@ from bayesreport.fits.fit import Fit
 from bayesreport.model.description import GroupEffect
 from bayesreport.project.schema import Project
 
-MOST_BY_DEFAULT = 12
+MOST_BY_DEFAULT = 24
 MOST = 60
 
-_BOOKKEEPING = re.compile(r"lprior|deviance|prior_.*|log_?lik.*|log_?prior.*")
+BOOKKEEPING = re.compile(r"lprior|deviance|prior_.*|log_?lik.*|log_?prior.*")
 _COEFFICIENTS = re.compile(r"(b|beta|betas|coef|coefs|slopes?)(_.*|\d*)|.*Intercept|cut.*")
 _STANDARDISED = re.compile(r"(z|eta|L|chol)(_.*|\d*)|.*_(raw|std|tilde|offset|z)")
 
@@ -78,7 +78,7 @@ def choose_focal(fit: Fit, project: Project, table: Quantities) -> tuple[str, ..
     known = bool(fit.model and fit.model.main)
     for variable in fit.model.main if fit.model and known else draws.variables:
         names = [name for name in draws.expand(variable) if table.varies(name)]
-        if variable in grouped or _BOOKKEEPING.fullmatch(variable):
+        if variable in grouped or BOOKKEEPING.fullmatch(variable):
             continue
         if not known and len(names) > 1 and _STANDARDISED.fullmatch(variable):
             continue

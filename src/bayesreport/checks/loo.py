@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks.analysis import Analysis
+from bayesreport.checks.finding import Named
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.psis import pareto_limit, total_with_error
 
@@ -44,4 +45,26 @@ def totals(analysis: Analysis) -> tuple[Loo, ...]:
                     k=pointwise.k,
                 )
             )
+    return tuple(found)
+
+
+@dataclass(frozen=True)
+class NoLoo:
+    """Why an outcome that has a likelihood has no cross-validation."""
+
+    outcome: str
+    why: str
+    terms: Named
+    """The positions, from 1, of the terms that are not finite."""
+
+
+def withheld(analysis: Analysis) -> tuple[NoLoo, ...]:
+    """So that cross-validation is never missing without a word."""
+    found = []
+    for outcome in analysis.fit.outcomes:
+        terms = outcome.log_lik
+        if (why := analysis.against_loo(outcome)) and (terms is not None or outcome.stored_loo):
+            sums = np.zeros(0) if terms is None else terms.sum(axis=(1, 2), dtype=float)
+            bad = np.flatnonzero(~np.isfinite(sums)) + 1
+            found.append(NoLoo(outcome.name, why, Named(len(bad), tuple(map(str, bad[:5])))))
     return tuple(found)

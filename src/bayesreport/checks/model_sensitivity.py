@@ -6,14 +6,16 @@ import numpy as np
 
 from bayesreport.checks import loo, posterior_predictive, sensitivity
 from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.extra_runs import RunRecord, no_runs
-from bayesreport.checks.finding import Finding, not_run, verdict
+from bayesreport.checks.extra_runs import RunRecord, health
+from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
 from bayesreport.checks.loo import Loo
+from bayesreport.checks.outcome_kind import is_discrete
 from bayesreport.checks.posterior_predictive import OutcomeFit, PosteriorPredictive
 from bayesreport.checks.quantities import Estimate, Quantities
 from bayesreport.checks.sensitivity import Variant
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Factor, Outcome
+from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.stats import predictive
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.psis import total_with_error
@@ -79,17 +81,23 @@ def same_observations(analysis: Analysis, other: Analysis) -> bool:
     A probability and a density are in different units, so their logs cannot be subtracted.
     """
     ours, theirs = _only(analysis), _only(other)
-    replicates = (
-        each.replicated for each in (ours, theirs) if each and each.replicated is not None
-    )
-    kinds = {predictive.kind_of(values) == "continuous" for values in replicates}
-    return _on_main_scale(ours, other)[1] and len(kinds) < 2
+    kinds = {
+        is_discrete(outcome.replicated, each.fit.model, outcome.name)
+        for each, outcome in ((analysis, ours), (other, theirs))
+        if outcome
+    }
+    return _on_main_scale(ours, other)[1] and kinds in ({True}, {False})
 
 
 def _condition(main: Outcome | None) -> tuple[str | None, Factor | None]:
     if main is None or main.observed is None:
         return None, None
-    few = [name for name, factor in main.factors.items() if len(factor.levels) <= _MOST_CONDITIONS]
+    few = [
+        name
+        for name, factor in main.factors.items()
+        if len(factor.levels) <= _MOST_CONDITIONS
+        and np.bincount(factor.codes, minlength=len(factor.levels)).min() >= LEAST_ROWS
+    ]
     name = min(few, key=lambda name: len(main.factors[name].levels), default=None)
     return name, main.factors[name] if name else Factor(
         ("all",), np.zeros(len(main.observed), np.intp)
@@ -99,7 +107,7 @@ def _condition(main: Outcome | None) -> tuple[str | None, Factor | None]:
 def _describe(analysis: Analysis, run: str | None, factor: Factor | None) -> Alternative:
     outcome, found = _only(analysis), posterior_predictive.check(analysis)
     means: tuple[Estimate, ...] = ()
-    if outcome and outcome.replicated is not None and factor:
+    if outcome and outcome.replicated is not None and factor and not outcome.unlike:
         values = predictive.each_replicate(
             lambda rows: predictive.group_means(rows, factor.codes, len(factor.levels)),
             outcome.replicated,
@@ -123,7 +131,9 @@ def _alternative(
 ) -> Alternative:
     other, same = _on_main_scale(_only(analysis), analysis.others[run.request.key])
     found = _describe(other, run.request.key, factor if same else None)
-    if not (same_observations(analysis, other) and main.loo and found.loo):
+    if not (
+        same_observations(analysis, analysis.others[run.request.key]) and main.loo and found.loo
+    ):
         return found
     if main.loo.observations != found.loo.observations:
         return found
@@ -136,7 +146,7 @@ def check(analysis: Analysis) -> Finding:
     """The author's response-scale quantities are judged, or failing those the predicted means."""
     runs, outcome = sensitivity.runs_for(analysis, "model"), _only(analysis)
     if all(run.error for run in runs):
-        return not_run("failed", runs[0].error) if runs else no_runs(analysis)
+        return not_run("failed", runs[0].error) if runs else not_run("no_runs")
     condition, factor = _condition(outcome)
     main = _describe(analysis, None, factor)
     others = {
@@ -164,8 +174,14 @@ def check(analysis: Analysis) -> Finding:
         observed = predictive.group_means(outcome.observed[None], factor.codes, len(factor.levels))[
             0
         ].tolist()
+    coverage = Coverage(
+        tuple(variant.run for variant in variants if variant.shifts),
+        tuple(Omission(variant.run, "not_compared") for variant in variants if not variant.shifts)
+        + (Omission("", "unreliable"),) * (health(analysis).status == Status.FAIL),
+    )
     return ModelSensitivity(
-        status=verdict(caution=sensitivity.needs_explaining(variants)),
+        status=coverage.verdict(sensitivity.needs_explaining(variants)),
+        coverage=coverage,
         models=(main, *others.values()),
         variants=tuple(variants),
         outcome=outcome.name if outcome else None,

@@ -1,22 +1,29 @@
 """Point 6: do data simulated from the fitted model look like the data?"""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.finding import Finding, Interval, not_run, verdict
+from bayesreport.checks.extra_runs import health
+from bayesreport.checks.finding import Coverage, Finding, Interval, Omission, Status, not_run
+from bayesreport.checks.outcome_kind import is_nominal, kind_of
 from bayesreport.checks.predictive_display import Display, display
 from bayesreport.fits.fit import Factor, Outcome
+from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.predictive import Kind
+from bayesreport.stats.psis import pareto_limit
 
 # The 5% allowed for false alarms is shared among the three kinds of comparison.
 _ALPHA_OVERALL, _ALPHA_GROUPS, _ALPHA_PIT = 0.02, 0.02, 0.01
 _MOST_REPLICATES = 2000
 _LEAST_REPLICATES = 100
+_LEAST_FOR_PIT = 20
+_MOST_HIGH_K = 0.05
+"""The share of unreliable leave-one-out predictions past which their calibration is not judged."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +52,8 @@ class Grouping:
 
     name: str
     levels: int
+    """Those compared. A group of very few rows is not, because its mean would give them away."""
+    too_small: int
     misfits: int
     means: tuple[Comparison, ...]
     """All levels where they are few, and otherwise those furthest from their prediction."""
@@ -67,12 +76,15 @@ class OutcomeFit:
 
     name: str
     kind: Kind
+    categories: tuple[str, ...]
     observations: int
     replicates: int
     derived: bool
     statistics: tuple[Comparison, ...]
     groupings: tuple[Grouping, ...]
     calibration: Calibration | None
+    influential: int
+    """The observations with a bad Pareto k, where they are too many for calibration."""
     display: Display
 
     @property
@@ -93,24 +105,37 @@ class PosteriorPredictive(Finding):
 
 def check(analysis: Analysis) -> Finding:
     """A misfit is a statistic too far out to be chance, given how many were compared."""
-    outcomes, gaps = analysis.fit.outcomes, analysis.study.gaps
-    replicated = [outcome for outcome in outcomes if outcome.replicated is not None]
-    if not replicated:
-        return not_run(
+    outcomes, gaps = [o for o in analysis.fit.outcomes if not o.joint], analysis.study.gaps
+    usable = [
+        each
+        for each in outcomes
+        if each.replicated is not None and each.observed is not None and not each.unlike
+    ]
+    fits = tuple(filter(None, (_examine(analysis, outcome, len(usable)) for outcome in usable)))
+    checked = tuple(fit.name for fit in fits)
+    left_out = [Omission(o.name, _why_not(o)) for o in outcomes if o.name not in checked]
+    if not fits:
+        why = next((each.why for each in left_out if each.why != "no_replicates"), None)
+        absent = not_run(
             "underived" if "replicates" in gaps else "no_replicates", gaps.get("replicates")
         )
-    usable = [outcome for outcome in replicated if outcome.observed is not None]
-    if not usable:
-        return not_run("no_observations")
-    fits = tuple(filter(None, (_examine(analysis, outcome, len(usable)) for outcome in usable)))
-    if not fits:
-        return not_run("too_few_replicates")
-    checked = {fit.name for fit in fits}
+        return replace(not_run(why) if why else absent, coverage=Coverage((), tuple(left_out)))
+    unreliable = [Omission("", "unreliable")] * (health(analysis).status == Status.FAIL)
+    coverage = Coverage(checked, (*left_out, *unreliable))
     return PosteriorPredictive(
-        status=verdict(caution=any(fit.misfit for fit in fits)),
+        status=coverage.verdict(any(fit.misfit or fit.influential for fit in fits)),
+        coverage=coverage,
         outcomes=fits,
-        unchecked=tuple(outcome.name for outcome in outcomes if outcome.name not in checked),
+        unchecked=tuple(each.name for each in left_out),
     )
+
+
+def _why_not(outcome: Outcome) -> str:
+    if outcome.unlike:
+        return outcome.unlike
+    if outcome.replicated is None:
+        return "no_replicates"
+    return "no_observations" if outcome.observed is None else "too_few_replicates"
 
 
 def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit | None:
@@ -124,7 +149,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         return None
     kept = finite[spread_out(len(finite), _MOST_REPLICATES)]
     values = values if len(kept) == values.shape[1] else values[:, kept]
-    kind = predictive.kind_of(values)
+    kind = kind_of(values, analysis.fit.model, outcome.name)
 
     def compare(
         names: list[tuple[str, str | None]], seen: Floats, simulated: Floats, alpha: float
@@ -139,6 +164,9 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
             len(names), alpha
         )
         misfits |= (tails == 0) & far
+        # The data were fitted, so they lie closer to their predictions than new data would.
+        two_sided = np.array([name != "dispersion" for name, _ in names], bool)
+        misfits &= two_sided | (seen > np.median(simulated, axis=0))
         return [
             Comparison(*name, float(value), analysis.interval(column), float(tail), bool(misfit))
             for name, value, column, tail, misfit in zip(
@@ -146,9 +174,17 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
             )
         ]
 
+    names, seen, simulated = _statistics(kind, observed, values)
+    words = {str(i + 1): word for i, word in enumerate(outcome.categories)}
+    names = [(statistic, words.get(level or "", level)) for statistic, level in names]
+    # The codes of unordered categories have no mean.
+    factors = {} if is_nominal(analysis.fit.model, outcome.name) else factors
     groupings = []
     for name, factor in factors.items():
-        used = np.unique(factor.codes)
+        sizes = np.bincount(factor.codes, minlength=len(factor.levels))
+        used = np.flatnonzero(sizes >= LEAST_ROWS)
+        if not len(used):
+            continue
 
         def means(rows: Floats, f: Factor = factor) -> Floats:
             return predictive.group_means(rows, f.codes, len(f.levels))
@@ -160,16 +196,20 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
             _ALPHA_GROUPS / len(factors),
         )
         shown = rows if len(rows) <= 40 else sorted(rows, key=lambda r: (not r.misfit, r.tail))[:30]
-        groupings.append(Grouping(name, len(rows), sum(row.misfit for row in rows), tuple(shown)))
+        small, misfits = np.count_nonzero(sizes) - len(used), sum(row.misfit for row in rows)
+        groupings.append(Grouping(name, len(rows), int(small), misfits, tuple(shown)))
+    calibration, influential = _calibration(analysis, outcome.name, _ALPHA_PIT / outcomes)
     return OutcomeFit(
         name=outcome.name,
         kind=kind,
+        categories=outcome.categories,
         observations=len(observed),
         replicates=values.shape[1],
         derived=outcome.derived,
-        statistics=tuple(compare(*_statistics(kind, observed, values), _ALPHA_OVERALL)),
+        statistics=tuple(compare(names, seen, simulated, _ALPHA_OVERALL)),
         groupings=tuple(groupings),
-        calibration=_calibration(analysis, outcome.name, _ALPHA_PIT / outcomes),
+        calibration=calibration,
+        influential=influential,
         display=display(kind, observed, values, factors, analysis.project.estimates.mass),
     )
 
@@ -204,13 +244,26 @@ def _statistics(
         predictive.MOMENTS.index(name) for name in wanted[: 1 if len(observed) == 1 else None]
     ]
     columns = [i for i in columns if np.isfinite(seen[i]) and np.isfinite(simulated[:, i]).all()]
-    return [(predictive.MOMENTS[i], None) for i in columns], seen[columns], simulated[:, columns]
+    names = [(predictive.MOMENTS[i], None) for i in columns]
+    seen, simulated = seen[columns], simulated[:, columns]
+    if kind == "count" and len(observed) >= 10:
+        pearson = predictive.pearson(values)
+        names.append(("dispersion", None))
+        seen = np.append(seen, pearson(observed[None]))
+        simulated = np.column_stack([simulated, predictive.each_replicate(pearson, values)])
+    return names, seen, simulated
 
 
-def _calibration(analysis: Analysis, outcome: str, alpha: float) -> Calibration | None:
+def _calibration(analysis: Analysis, outcome: str, alpha: float) -> tuple[Calibration | None, int]:
+    """The test, or else the number of unreliable predictions that rule it out."""
     loo = analysis.loo.get(outcome)
-    if loo is None or len(loo.below) < 20 or not np.isfinite(loo.below).all():
-        return None
+    if loo is None or len(loo.below) < _LEAST_FOR_PIT:
+        return None, 0
+    high = loo.k > pareto_limit(analysis.table.draws)
+    if high.mean() > _MOST_HIGH_K:
+        return None, int(high.sum())
+    if not np.isfinite(loo.below).all():
+        return None, 0
     # Spreading a discrete outcome's probability at random makes the transform uniform.
     pit = np.sort(loo.below + loo.equal * np.random.default_rng(0).random(len(loo.below)))
     grid = np.linspace(0, 1, 201)
@@ -218,5 +271,7 @@ def _calibration(analysis: Analysis, outcome: str, alpha: float) -> Calibration 
     difference[0] = difference[-1] = 0
     # The Dvoretzky-Kiefer-Wolfowitz band, which holds at all points at once.
     limit = float(np.sqrt(np.log(2 / alpha) / (2 * len(pit))))
+    # Each unreliable prediction could have moved the distribution function by its share.
+    limit += float(high.mean())
     distance = float(np.abs(difference).max())
-    return Calibration(distance, limit, distance > limit, grid, difference)
+    return Calibration(distance, limit, distance > limit, grid, difference), 0

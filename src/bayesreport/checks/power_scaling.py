@@ -5,7 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks.analysis import Analysis
+from bayesreport.checks.quantities import SCALE_NAME
+from bayesreport.runs.requests import purpose_of
+from bayesreport.runs.study import Purpose
+from bayesreport.stats.arrays import Floats
 from bayesreport.stats.power_scaling import sensitivity
+from bayesreport.stats.psis import pareto_limit, smooth
 
 
 @dataclass(frozen=True)
@@ -26,8 +31,6 @@ class PowerScaling:
     scaled: tuple[str, ...]
     unscaled: tuple[str, ...]
     quantities: tuple[Sensitivity, ...]
-    complete: bool
-    """The model is known, and all its top-level priors were scaled."""
 
     @property
     def flagged(self) -> tuple[Sensitivity, ...]:
@@ -35,40 +38,52 @@ class PowerScaling:
         return tuple(quantity for quantity in self.quantities if quantity.diagnosis)
 
 
-def _top_level(analysis: Analysis) -> list[str]:
-    """Scaling a group-level prior can hide a real sensitivity, so those are left alone."""
+def _candidates(analysis: Analysis, purpose: Purpose) -> tuple[list[str], list[str]]:
+    """The variables whose priors can be scaled, and those that are or may be group-level.
+
+    Scaling a group-level prior can hide a real sensitivity, and scaling a flat one does nothing.
+    """
     fit = analysis.fit
     if fit.model and fit.model.sampled is not None:
-        lower = {prior.variable for prior in fit.model.priors if prior.level != "top"}
-        return [name for name in fit.log_prior if name not in lower]
-    # With the structure unknown, only what is too short to be a set of group effects is scaled.
-    return [name for name in fit.log_prior if len(fit.posterior.expand(name)) < 5]
+        priors = fit.model.priors
+        lower = {prior.variable for prior in priors if prior.level != "top"}
+        unread = {prior.variable for prior in priors if prior.family == "unrecognised"}
+        own = {prior.variable for prior in priors if purpose_of((prior,)) == purpose} - unread
+    else:
+        # With the structure unknown, only what is too short to be a set of group effects is scaled.
+        lower = {name for name in fit.log_prior if len(fit.posterior.expand(name)) >= 5}
+        scales = {name for name in fit.log_prior if SCALE_NAME.search(name)}
+        own = scales if purpose == "variance" else set(fit.log_prior) - scales
+    mine = [name for name in fit.log_prior if name in own]
+    varying = [name for name in mine if np.ptp(fit.log_prior[name]) > 1e-12]
+    return [name for name in varying if name not in lower], [n for n in mine if n in lower]
 
 
-def measure(analysis: Analysis) -> PowerScaling | None:
-    """None where the fit lacks the log prior or the log-likelihood."""
-    fit, names = analysis.fit, analysis.varying_focal
-    scaled = _top_level(analysis)
-    terms = [o.log_lik.sum(axis=0, dtype=float) for o in fit.outcomes if o.log_lik is not None]
-    if (
-        not (scaled and terms and names)
-        or fit.settings.kind != "mcmc"
-        or analysis.table.draws < 100
-    ):
+def _too_uneven(log_density: Floats) -> bool:
+    """Whether a few draws would carry the weight. Within a factor of two, none can."""
+    ratios = np.outer([-0.01, 0.01], log_density.ravel())
+    return bool(np.ptp(ratios[0]) > 0.7 and smooth(ratios)[1].max() > pareto_limit(ratios.shape[1]))
+
+
+def measure(analysis: Analysis, purpose: Purpose) -> PowerScaling | None:
+    """Only for Markov chains of one posterior, with a log prior and the whole log-likelihood."""
+    fit, names, settings = analysis.fit, analysis.varying_focal, analysis.fit.settings
+    scaled, unscaled = _candidates(analysis, purpose)
+    joined = {name for outcome in fit.outcomes for name in outcome.joint}
+    terms = [outcome.log_lik for outcome in fit.outcomes if outcome.name not in joined]
+    known = [each.sum(axis=0, dtype=float) for each in terms if each is not None]
+    if not (scaled and known and names) or len(known) < len(terms):
         return None
-    log_prior, log_lik = np.sum([fit.log_prior[name] for name in scaled], 0), np.sum(terms, 0)
-    if not np.isfinite([log_prior, log_lik]).all():
+    if settings.kind != "mcmc" or settings.imputations > 1 or analysis.table.draws < 100:
         return None
-    top = {
-        p.variable
-        for p in (fit.model.priors if fit.model else ())
-        if p.level == "top" and p.family != "flat"
-    }
+    log_prior, log_lik = np.sum([fit.log_prior[name] for name in scaled], 0), np.sum(known, 0)
+    if not np.isfinite([log_prior, log_lik]).all() or _too_uneven(log_prior):
+        return None
     draws, limit = fit.posterior.stack(names), analysis.limits.power_scaling
     rows = zip(names, sensitivity(draws, log_prior), sensitivity(draws, log_lik), strict=True)
     return PowerScaling(
         tuple(scaled),
-        tuple(name for name in fit.log_prior if name not in scaled),
+        tuple(unscaled),
         tuple(
             Sensitivity(
                 name,
@@ -78,5 +93,4 @@ def measure(analysis: Analysis) -> PowerScaling | None:
             )
             for name, prior, data in rows
         ),
-        complete=bool(top) and (top <= set(scaled) or scaled == ["lprior"]),
     )

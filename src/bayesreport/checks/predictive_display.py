@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from bayesreport.fits.fit import Factor
+from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.shape import Curve, central_range, density, whole_number_edges
@@ -61,13 +62,16 @@ def display(
     """Choose the form, and bins that the data and the replicates share."""
     levels = [0.5, (1 - mass) / 2, (1 + mass) / 2]
     if len(observed) <= _MOST_POINTS and kind in ("continuous", "count"):
-        points = Bars(None, observed, np.quantile(values, levels, axis=1))
+        # In order of size, so that no value can be traced to its row.
+        order = np.argsort(observed, stable=True)
+        points = Bars(None, observed[order], np.quantile(values[order], levels, axis=1))
         return Display(form="points", edges=np.arange(len(observed) + 1) + 0.5, bars=(points,))
     low, high = central_range(predictive.sample_of(values))
     if kind in ("binary", "categories"):
         low, high = (0, 1) if kind == "binary" else (values.min(), values.max())
     low, high = min(low, observed.min()), max(high, observed.max())
     clipped = np.count_nonzero((values < low) | (values > high)) / values.size
+    factors = {k: f for k, f in factors.items() if np.bincount(f.codes).max() >= LEAST_ROWS}
     small = [name for name, f in factors.items() if 1 < len(f.levels) <= _MOST_CONDITIONS]
     large = [name for name, f in factors.items() if _MOST_CONDITIONS < len(f.levels) <= 40]
     crossed = _cross(observed, factors, large[0], small[0]) if small and large else None
@@ -92,7 +96,7 @@ def display(
 
     panels = [bars(None, observed, values)]
     for code, level in enumerate(factors[small[0]].levels if small else ()):
-        if (rows := factors[small[0]].codes == code).any():
+        if (rows := factors[small[0]].codes == code).sum() >= LEAST_ROWS:
             panels.append(bars(level, observed[rows], values[rows]))
     return Display(
         form="bars",
@@ -104,9 +108,14 @@ def display(
     )
 
 
-def _cross(observed: Floats, factors: Mapping[str, Factor], group: str, condition: str) -> Crossed:
+def _cross(
+    observed: Floats, factors: Mapping[str, Factor], group: str, condition: str
+) -> Crossed | None:
     rows, columns = factors[group], factors[condition]
     shape = (len(rows.levels), len(columns.levels))
     cells = rows.codes * shape[1] + columns.codes
     means = predictive.group_means(observed[None], cells, shape[0] * shape[1]).reshape(shape)
+    sizes = np.bincount(cells, minlength=means.size)
+    if sizes[sizes > 0].min() < LEAST_ROWS:
+        return None
     return Crossed(group, condition, rows.levels, columns.levels, means)

@@ -6,16 +6,19 @@ import numpy as np
 
 from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.extra_runs import Health, health
-from bayesreport.checks.finding import Finding, Interval, Status, not_run
+from bayesreport.checks.finding import Coverage, Finding, Interval, Omission, Status, not_run
+from bayesreport.checks.outcome_kind import kind_of
+from bayesreport.model.description import Model
 from bayesreport.project.schema import Project
 from bayesreport.runs.study import Request, Simulation, Study
 from bayesreport.stats import predictive
-from bayesreport.stats.arrays import Floats
+from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.shape import Histogram, central_range, histogram, whole_number_edges
 
 MOST_OUTSIDE = 0.10
 MOST_AT_EXTREMES = 0.40
 MOST_END_CATEGORIES = 0.90
+_MOST_LOST = 0.01
 EXTREME = 0.05
 """The outer part of a bounded scale, at each end. A uniform prediction puts 10% there."""
 
@@ -58,6 +61,8 @@ class PriorSet:
 
     request: Request | None
     draws: int
+    lost: int
+    """Of the data sets, those that overflowed or were undefined, and so are left out."""
     predictions: tuple[Prediction, ...]
     error: str | None
     health: Health | None
@@ -85,10 +90,10 @@ def check(analysis: Analysis) -> Finding:
         simulations = [Simulation(draws=fit.prior, outcomes=stored), *candidates]
     if not simulations or simulations[0].request:
         return not_run("no_prior_draws", analysis.study.gaps.get("runs"))
-    return judge(simulations, analysis.project)
+    return judge(simulations, analysis.project, fit.model)
 
 
-def judge(simulations: list[Simulation], project: Project) -> Finding:
+def judge(simulations: list[Simulation], project: Project, model: Model | None = None) -> Finding:
     """Compare the sets on shared bins. The first is the one in use."""
     if simulations[0].error:
         return not_run("underived_prior", simulations[0].error)
@@ -104,7 +109,8 @@ def judge(simulations: list[Simulation], project: Project) -> Finding:
     used = simulations[0]
     columns: list[list[Prediction | None]] = []
     for name in used.outcomes:
-        columns += _outcome(name, [each.outcomes.get(name) for each in simulations], project)
+        outcomes = [each.outcomes.get(name) for each in simulations]
+        columns += _outcome(name, outcomes, project, model)
     for name, about in project.quantities.items():
         if about.formula and about.focal and used.draws and name in used.draws:
             sets = [
@@ -118,6 +124,7 @@ def judge(simulations: list[Simulation], project: Project) -> Finding:
         PriorSet(
             each.request,
             max((values.shape[1] for values in each.outcomes.values()), default=0),
+            max((int((~_finite(values)).sum()) for values in each.outcomes.values()), default=0),
             tuple(filter(None, (column[i] for column in columns))),
             each.error,
             health(Analysis(Study(project=project, fit=each.chains))) if each.chains else None,
@@ -127,23 +134,34 @@ def judge(simulations: list[Simulation], project: Project) -> Finding:
     main = found[0].predictions
     if not main:
         return not_run("underived_prior", "the simulated values are not finite")
-    judged = any(p.outside is not None or p.extreme is not None for p in main)
-    status = Status.PASS if judged else Status.NEEDS_AUTHOR
+    judged = {p.name for p in main if p.outside is not None or p.extreme is not None}
+    coverage = Coverage(
+        tuple(name for name in dict.fromkeys(p.name for p in main) if name in judged),
+        tuple(Omission(name, "no_range") for name in used.outcomes if name not in judged),
+    )
     unsound = found[0].health is not None and found[0].health.status == Status.FAIL
-    flagged = unsound or any(prediction.implausible for prediction in main)
-    return PriorPredictive(status=Status.CAUTION if flagged else status, sets=found)
+    lost = found[0].lost > _MOST_LOST * found[0].draws
+    status = coverage.verdict(unsound or lost or any(each.implausible for each in main))
+    status = Status.NEEDS_AUTHOR if status == Status.NOT_RUN else status
+    return PriorPredictive(status=status, coverage=coverage, sets=found)
+
+
+def _finite(values: Floats) -> Bools:
+    with np.errstate(all="ignore"):
+        return np.asarray(np.isfinite(values.sum(axis=0, dtype=float)))
 
 
 def _outcome(
-    name: str, sets: list[Floats | None], project: Project
+    name: str, sets: list[Floats | None], project: Project, model: Model | None
 ) -> list[list[Prediction | None]]:
-    finite = [None if v is None else v[:, np.isfinite(v.sum(axis=0, dtype=float))] for v in sets]
+    finite = [None if values is None else values[:, _finite(values)] for values in sets]
     usable = [values if values is not None and values.size else None for values in finite]
     if usable[0] is None:
         return []
-    kind = predictive.kind_of(usable[0])
+    kind = kind_of(usable[0], model, name)
     bounded = kind in ("binary", "categories")
     bounds = (float(usable[0].min()), float(usable[0].max())) if bounded else None
+    bounds = (0, 1) if kind == "binary" else bounds
     pooled = [None if v is None else predictive.sample_of(v).astype(float) for v in usable]
     means = [None if v is None else v.mean(axis=0, dtype=float) for v in usable]
     return [

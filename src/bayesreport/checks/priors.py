@@ -1,11 +1,13 @@
 """Point 1: is each prior stated and justified, and what does it look like?"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayesreport.checks.analysis import MOST_PANELS
-from bayesreport.checks.finding import Finding, Status, not_run
+from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
+from bayesreport.checks.focal import BOOKKEEPING
 from bayesreport.fits.fit import Fit
 from bayesreport.model.description import Model, Prior
 from bayesreport.model.marginal import Marginal, marginal
@@ -36,12 +38,24 @@ class Shape:
 class Priors(Finding):
     """What is still to be said of the priors."""
 
+    undeclared: tuple[str, ...]
     unexplained: tuple[str, ...]
     improper: tuple[str, ...]
     unrecognised: tuple[str, ...]
 
 
-def check(model: Model | None, project: Project) -> Finding:
+def _undeclared(project: Project, quantities: Sequence[str]) -> tuple[str, ...]:
+    """A model lists all its parameters. Declarations are complete only if they name them all."""
+    stated = {n for n, note in project.priors.items() if note.distribution or not note.top_level}
+    partly, found = {name.partition("[")[0] for name in stated}, []
+    for name in quantities:
+        variable = name.partition("[")[0]
+        if not ({name, variable} & stated or project.about(name).formula):
+            found.append(name if variable in partly else variable)
+    return tuple(name for name in dict.fromkeys(found) if not BOOKKEEPING.fullmatch(name))
+
+
+def check(model: Model | None, project: Project, quantities: Sequence[str]) -> Finding:
     """Only the author can give a prior's reason, and a default prior needs one too.
 
     Hierarchical priors are part of the model's structure, and need no reason of their own.
@@ -54,8 +68,16 @@ def check(model: Model | None, project: Project) -> Finding:
         for prior in priors
         if prior.level == "top" and not (project.note(prior.parameter).why or "").strip()
     )
+    undeclared = _undeclared(project, quantities) if priors[0].origin == "declared" else ()
+    top = [prior.parameter for prior in priors if prior.level == "top"]
+    left_out = (
+        *(Omission(name, "undeclared") for name in undeclared),
+        *(Omission(name, "no_reason") for name in unexplained),
+    )
     return Priors(
-        status=Status.NEEDS_AUTHOR if unexplained else Status.PASS,
+        status=Status.NEEDS_AUTHOR if left_out else Status.PASS,
+        coverage=Coverage(tuple(name for name in top if name not in unexplained), left_out),
+        undeclared=undeclared,
         unexplained=unexplained,
         improper=tuple(prior.parameter for prior in priors if prior.proper is False),
         unrecognised=tuple(prior.parameter for prior in priors if prior.family == "unrecognised"),
@@ -72,7 +94,7 @@ def shapes(priors: tuple[Prior, ...]) -> tuple[Shape, ...]:
 def marginal_of(fit: Fit, name: str) -> Marginal | None:
     """The exact prior of one quantity. An element of a Cholesky factor is not a correlation."""
     prior = fit.model.prior_of(name) if fit.model else None
-    if prior is None or (prior.constraint == "cholesky_factor_corr"):
+    if prior is None or not prior.exact or prior.constraint == "cholesky_factor_corr":
         return None
     return marginal(prior)
 
@@ -86,7 +108,10 @@ def overlay(fit: Fit, name: str, limits: tuple[float, float] | None = None) -> O
         support = np.clip(exact.base.support(), exact.lower, exact.upper)
         curve = exact.curve((max(limits[0], support[0]), min(limits[1], support[1])))
         return Overlay(name, density(values, own), curve, False)
-    if fit.prior is None or name not in fit.prior or not np.ptp(fit.prior[name]) > 0:
+    # Software draws from a prior as it is stated, whatever else bears on it.
+    stated = fit.model.prior_of(name) if fit.model else None
+    bent = bool(fit.model and (fit.model.unclassified or (stated and stated.reshaped_by)))
+    if bent or fit.prior is None or name not in fit.prior or not np.ptp(fit.prior[name]) > 0:
         return Overlay(name, density(values, own), None, False)
     curve = density(fit.prior[name].ravel())
     inside = (curve.x >= limits[0]) & (curve.x <= limits[1])

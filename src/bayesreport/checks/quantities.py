@@ -38,6 +38,8 @@ class Estimate:
     """Too few draws fall on the other side to estimate it, so `direction` is a lower bound."""
     one_sided: bool
     """No draw has the other sign."""
+    indicator: bool = False
+    """Every draw is 0 or 1, so that the mean is a probability."""
 
     @property
     def excludes_zero(self) -> bool:
@@ -64,9 +66,21 @@ class Quantities:
     draws: int
 
     @staticmethod
-    def of(draws: Draws, options: Estimates, chains: bool = True) -> "Quantities":
+    def of(
+        draws: Draws, options: Estimates, chains: bool = True, imputations: int = 1
+    ) -> "Quantities":
         """Summarise draws. Without Markov `chains`, R-hat and ESS have no meaning."""
         summary = summarise(draws.store, draws.rows, options.mass, options.interval)
+        if imputations > 1:
+            # Chains of different data sets should differ, so they are judged within each.
+            blocks = [summarise(b, draws.rows) for b in np.split(draws.store, imputations, axis=1)]
+            summary = replace(
+                summary,
+                rhat=np.fmax.reduce([block.rhat for block in blocks]),
+                ess_bulk=np.sum([block.ess_bulk for block in blocks], 0),
+                ess_tail=np.sum([block.ess_tail for block in blocks], 0),
+                mcse_mean=np.hypot.reduce([block.mcse_mean for block in blocks]) / imputations,
+            )
         if not chains:
             undefined = np.full(len(draws.keys), np.nan)
             summary = replace(summary, rhat=undefined, ess_bulk=undefined, ess_tail=undefined)
@@ -111,6 +125,7 @@ class Quantities:
             direction=direction,
             direction_is_bound=is_bound,
             one_sided=bool(min(s.positive[i], s.negative[i]) == 0),
+            indicator=bool(s.discrete[i] and s.minimum[i] == 0 and s.maximum[i] == 1),
         )
 
     def ranked(self, chosen: Bools, badness: Floats | None = None) -> Ints:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bayesreport.checks.estimates import Results
 from bayesreport.checks.finding import Finding, Status
 from bayesreport.checks.hypotheses import Tested
+from bayesreport.checks.priors import Priors
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.project.schema import Project
@@ -33,16 +34,19 @@ def check(
 ) -> Reporting:
     """The sixth aspect, model comparison, is optional and so is never missing."""
     chains, priors = settings.kind == "mcmc", model.priors if model else ()
+    stated = findings["priors"]
     aspects = {
         "estimates": True,
         "software": bool(settings.software and settings.software[0].version),
         "algorithm": settings.algorithm is not None,
-        "warmup": settings.warmup is not None or not chains,
+        "warmup": (settings.warmup is not None and "warmup" not in settings.inferred) or not chains,
         "seed": settings.seed is not None,
-        "diagnostics": findings["convergence"].why != "too_few_draws",
-        "priors_stated": bool(priors),
+        "diagnostics": findings["convergence"].why not in ("too_few_draws", "walkers"),
+        "priors_stated": isinstance(stated, Priors) and not stated.undeclared,
         "priors_justified": findings["priors"].status == Status.PASS,
-        "sensitivity": any(findings[name].why is None for name in _SENSITIVITY),
+        "sensitivity": any(
+            (coverage := findings[name].coverage) and coverage.covered for name in _SENSITIVITY
+        ),
     }
     missing = tuple(name for name, present in aspects.items() if not present)
     pairs = list(zip(project.hypotheses, tested, strict=True))
@@ -54,6 +58,8 @@ def check(
     top = [prior for prior in priors if prior.level == "top"]
     kinds = {project.note(prior.parameter).kind for prior in top} or {None}
 
+    unknown = not top or any(p.origin == "declared" or p.family == "unrecognised" for p in priors)
+
     def every(cases: Sequence[object], holds: bool) -> bool | None:
         return holds if cases else None
 
@@ -64,11 +70,11 @@ def check(
         "overlay": any(density.prior for density in results.densities),
         "highest_density": project.estimates.interval == "hdi",
         "approximation": True if settings.kind == "approximation" else None,
-        "multilevel": True if not top or any(prior.level != "top" for prior in priors) else None,
+        "multilevel": True if unknown or any(prior.level != "top" for prior in priors) else None,
         "broad_priors": True if kinds - {"informative"} else None,
         "informative_priors": True if kinds & {"informative", None} else None,
         "default_priors": True
-        if not top or any(p.origin in ("default", "flat") or p.family == "flat" for p in top)
+        if unknown or any(p.origin in ("default", "flat") or p.family == "flat" for p in top)
         else None,
         "bayes_factors": every(factors, not any(t.main.refused for _, t in factors)),
         "bayes_factor_thresholds": every(

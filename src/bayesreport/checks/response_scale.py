@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.quantities import Estimate, Quantities
+from bayesreport.checks.quantities import Estimate
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.stats.arrays import Floats
 
@@ -60,5 +60,5 @@ def responses(analysis: Analysis) -> tuple[Response, ...]:
         (Key(f"{kind} {name or ''}".strip()) for kind, name, _ in rows),
         np.array([row[2] for row in rows]),
     )
-    table = Quantities.of(derived, analysis.project.estimates)
+    table = analysis.summarised(derived)
     return tuple(Response(kind, name, table.at(i)) for i, (kind, name, _) in enumerate(rows))

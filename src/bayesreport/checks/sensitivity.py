@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.decisions import subjects, weigh
+from bayesreport.checks.decisions import weigh
 from bayesreport.checks.estimates import all_series
 from bayesreport.checks.extra_runs import RunRecord, records
 from bayesreport.checks.priors import Overlay, overlay
 from bayesreport.checks.quantities import Estimate
 from bayesreport.errors import ReportError
+from bayesreport.project.inequalities import subjects
 from bayesreport.project.schema import Thresholds
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.normal import critical_z
@@ -37,6 +38,8 @@ class Shift:
     resized: bool
     conclusion_changed: bool | None
     """None where there is no conclusion to change, or the draws cannot tell."""
+    by_rule: bool = False
+    """The conclusion is the author's decision, and not whether the interval excludes zero."""
 
     @property
     def size(self) -> float:
@@ -93,8 +96,9 @@ def shift(
     pair = (main, other)
     bulk = math.hypot(*(e.sd / math.sqrt(np.fmin(e.ess_bulk, draws)) for e in pair))
     tails = [float(np.fmin(np.fmin(e.ess_tail, e.ess_bulk), draws)) for e in pair]
-    difference = other.point - main.point
-    width = main.upper - main.lower
+    # The median and the limits of a 0/1 quantity jump, so its probability is compared.
+    difference = other.mean - main.mean if main.indicator else other.point - main.point
+    width = 0 if main.indicator else main.upper - main.lower
     ratio = (other.upper - other.lower) / width if width else math.nan
     limit_error = _LIMIT_ERROR * math.hypot(
         *(e.sd / math.sqrt(n) for e, n in zip(pair, tails, strict=True))
@@ -122,13 +126,17 @@ def shift(
 def _by_decision_rule(analysis: Analysis, other: Analysis, found: Shift, z: float) -> Shift:
     """Where the author has a rule about a quantity, its decision is the conclusion."""
     names = {found.main.name, found.main.name.partition("[")[0]}
-    rules = [h for h in analysis.project.hypotheses if h.threshold and names & subjects(h)]
+    rules = [
+        h
+        for h in analysis.project.hypotheses
+        if h.threshold and names & subjects(h) and not weigh(analysis, h).refused
+    ]
     try:
         changes = [weigh(analysis, rule).differs_from(weigh(other, rule), z) for rule in rules]
     except ReportError:
         return found
     changed = any(changes) or (None if None in changes else False)
-    return replace(found, conclusion_changed=changed) if rules else found
+    return replace(found, conclusion_changed=changed, by_rule=True) if rules else found
 
 
 def compare(
@@ -142,7 +150,7 @@ def compare(
             shift(
                 analysis.table[n],
                 other.table[n],
-                analysis.signed(n),
+                analysis.signed(n) or not other.table[n].one_sided,
                 analysis.limits,
                 z,
                 analysis.table.draws,

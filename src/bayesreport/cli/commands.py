@@ -184,13 +184,17 @@ def check(
     scheduler: Scheduler = None,
 ) -> None:
     """Print the verdicts. The exit status is 1 if a check fails, or a published number differs."""
-    from bayesreport.api import collect
+    from bayesreport.api.collecting import collect, recompute
     from bayesreport.evidence import verification
     from bayesreport.evidence.serialise import dumps
 
     settings = {"estimates": {"focal": focal, "point": point, "interval": interval, "mass": mass}}
-    if published := against and verification.read_published(against):
-        settings = verification.settings_of(published)
+    if against:
+        published = verification.read_published(against)
+        with terminal.progress() as progress:
+            verified = recompute(published, sources, model, data, refit, cache, scheduler, progress)
+        typer.echo(dumps(verified), nl=False) if json else terminal.show_verification(verified)
+        raise typer.Exit(int(bool(verified.differences)))
     with terminal.progress() as progress:
         report = collect(
             sources,
@@ -202,10 +206,6 @@ def check(
             scheduler=scheduler,
             progress=progress,
         )
-    if published:
-        verified = verification.verify(published, report.evidence)
-        typer.echo(dumps(verified), nl=False) if json else terminal.show_verification(verified)
-        raise typer.Exit(int(bool(verified.differences)))
     if json:
         typer.echo(dumps(report.evidence).encode(), nl=False)
     else:

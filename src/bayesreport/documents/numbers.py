@@ -70,9 +70,8 @@ def ess(value: float) -> str:
 
 def ceiling(value: float, decimals: int) -> str:
     """Rounded up, for a sentence that says "no more than"."""
-    return fixed(
-        math.ceil(value * 10**decimals) / 10**decimals if math.isfinite(value) else value, decimals
-    )
+    steps = max(1, math.ceil(value * 10**decimals)) if math.isfinite(value) else value
+    return fixed(steps / 10**decimals, decimals)
 
 
 def percent(share: float, decimals: int = 1, limits: Iterable[float] = ()) -> str:
@@ -127,11 +126,15 @@ def rounded(
         limit and not round(limit, decimals) for limit in (lower, upper)
     ):
         decimals += 1
-    lower_text, upper_text = (
-        significant(limit, 1) if limit and not round(limit, decimals) else fixed(limit, decimals)
-        for limit in (lower, upper)
+    # Nor may a point whose interval is on one side of zero, or is so wide that it is set in tens.
+    apart = decimals < 0 or lower > 0 or upper < 0
+    point_text, lower_text, upper_text = (
+        significant(value, 1 + (abs(value) >= 1))
+        if value and kept and not round(value, decimals)
+        else fixed(value, decimals)
+        for value, kept in ((point, apart), (lower, True), (upper, True))
     )
-    return Rounded(fixed(point, decimals), lower_text, upper_text, decimals)
+    return Rounded(point_text, lower_text, upper_text, decimals)
 
 
 def bayes_factor(log: float, down: bool = False) -> str:

@@ -17,7 +17,8 @@ from bayesreport.evidence.labels import Labels
 from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.notation import conventional
-from bayesreport.project.schema import PriorNote
+from bayesreport.project import inequalities
+from bayesreport.project.schema import Hypothesis, PriorNote
 
 
 @dataclass(frozen=True)
@@ -87,10 +88,22 @@ class Phrases:
         decimals = (
             1 if share else numbers.rounded(values[0], values[1], values[2], math.inf).decimals
         )
+        decimals = min(0, decimals) if whole else decimals
+        # A share is never rounded to none or all, nor a statistic to a bare zero.
         point, lower, upper, observed = (
-            numbers.fixed(v, min(0, decimals) if whole else decimals) for v in values
+            numbers.beside(v, 1, [0, 100])
+            if share
+            else numbers.significant(v)
+            if decimals < 0 and not round(v, decimals)
+            else numbers.fixed(v, decimals)
+            for v in values
         )
         return Compared(point, lower, upper, decimals, observed)
+
+    def raw(self, hypothesis: Hypothesis) -> list[str]:
+        """The quantities that an inequality takes as proportions, though they print as percent."""
+        raw = inequalities.units(hypothesis, self._project) == "raw"
+        return inequalities.scaled(hypothesis, self._project) if raw else []
 
     def note(self, parameter: str) -> PriorNote:
         """What the author says of a prior."""

@@ -61,6 +61,7 @@ def evidence_context(evidence: Evidence) -> dict[str, Any]:
         "checks": evidence.checks,
         "checklists": evidence.checklists,
         "adherence": evidence.adherence,
+        "hypothesis_names": evidence.hypothesis_names,
     }
 
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from bayesreport.errors import ReportError
 from bayesreport.evidence.measurements import Measurements
-from bayesreport.project.blinding import blinded
+from bayesreport.project.inequalities import subjects
 from bayesreport.project.loading import Inputs
 from bayesreport.project.plan import Content, Plan, read_plan
 from bayesreport.runs.main_fit import bind_program
-from bayesreport.runs.planning import content_of, hypothesis_text, request_text
+from bayesreport.runs.planning import content_of, hypothesis_keys, hypothesis_names, request_text
 from bayesreport.stan.engine import Sampling
 
 
@@ -37,6 +37,7 @@ class Adherence:
     exploratory_quantities: frozenset[str]
     exploratory_runs: frozenset[str]
     exploratory_hypotheses: frozenset[int]
+    hypothesis_names: tuple[str, ...]
 
 
 def differences(planned: Content, actual: Content) -> list[Deviation]:
@@ -92,7 +93,6 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
                 "[deviations] gives reasons, but there is no plan.json beside the project file."
             )
         return None
-    plan = blinded(plan, project.authors) if project.output.blind else plan
     original, s = plan.versions[0].content, measured.settings
     known = inputs.model is not None and measured.model is not None
     reading = (
@@ -120,6 +120,16 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
         for d in differences(original, actual)
         if d.section != "quantities" or "as in the model" not in (d.planned or d.actual or "")
     ]
+    # The units of a hypothesis that was added or dropped are no further deviation.
+    both = set(original["hypotheses"]) & set(actual["hypotheses"])
+    found = [d for d in found if d.section != "units" or d.item in both]
+    changed = {d.item for d in found if d.section in ("units", "quantities", "rivals")}
+    redefined = {
+        key
+        for key, h in zip(hypothesis_keys(project), project.hypotheses, strict=True)
+        if changed & {key, h.against, *subjects(h)}
+    }
+    unfrozen = [s for s in ("units", "coding") if s not in original and actual[s]]
     deviations = []
     for each in found:
         current = actual[each.section]
@@ -146,7 +156,7 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
     return Adherence(
         plan=plan,
         deviations=tuple(deviations),
-        uncompared=(*unknown[:2], *(key.replace("_", " ") for key in unrecorded)),
+        uncompared=(*unknown[:2], *unfrozen, *(key.replace("_", " ") for key in unrecorded)),
         exploratory_quantities=frozenset(
             name
             for name in reported
@@ -162,7 +172,8 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
         ),
         exploratory_hypotheses=frozenset(
             i
-            for i, h in enumerate(project.hypotheses)
-            if hypothesis_text(h) not in original["hypotheses"]
+            for i, key in enumerate(hypothesis_keys(project))
+            if key not in original["hypotheses"] or key in redefined
         ),
+        hypothesis_names=hypothesis_names(project, plan),
     )

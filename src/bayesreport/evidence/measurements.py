@@ -3,12 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from bayesreport.checks import estimates, extra_runs, hypotheses, loo, priors
 from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding
 from bayesreport.checks.quantities import Quantities
 from bayesreport.checks.registry import CHECKS
-from bayesreport.fits.columns import REPLICATE_NAME
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.progress import Progress
@@ -28,6 +29,9 @@ class Measurements:
     labels: Mapping[str, str]
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]]
     observations: Mapping[str, int]
+    numbered: tuple[str, ...]
+    refitted: bool
+    without_loo: tuple[loo.NoLoo, ...]
     table: Quantities
     results: estimates.Results
     shapes: tuple[priors.Shape, ...]
@@ -51,14 +55,8 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
             findings[name] = finding
         progress.advance()
     divergent = fit.transitions.divergent if fit.settings.kind == "mcmc" else None
-    # The fingerprint is of the draws as they came, whatever program or project is given with them.
-    added = [
-        n
-        for n in fit.posterior.variables
-        if study.project.about(n).formula or REPLICATE_NAME.search(n)
-    ]
     return Measurements(
-        fingerprint=fit.posterior.without(added).fingerprint,
+        fingerprint=study.fingerprint or fit.posterior.fingerprint,
         chains=fit.posterior.chains,
         length=fit.posterior.length,
         divergences=None if divergent is None else int((divergent > 0).sum()),
@@ -67,7 +65,14 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         gaps=dict(study.gaps),
         labels=dict(fit.labels),
         levels=dict(fit.levels),
-        observations={o.name: len(o.observed) for o in fit.outcomes if o.observed is not None},
+        observations={
+            o.name: int(np.isfinite(o.observed).sum())
+            for o in fit.outcomes
+            if o.observed is not None
+        },
+        numbered=study.numbered,
+        refitted=study.refitted,
+        without_loo=loo.withheld(analysis),
         table=analysis.table,
         results=estimates.results(analysis),
         shapes=priors.shapes(fit.model.priors) if fit.model else (),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 from bayesreport.checks import calibration, design_analysis, prior_predictive, priors
 from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.decisions import weigh
+from bayesreport.checks.decisions import require_answerable
 from bayesreport.checks.finding import Finding, not_run
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.evidence.deviations import Deviation, differences
@@ -14,7 +14,7 @@ from bayesreport.evidence.record import now
 from bayesreport.fits.fit import Fit
 from bayesreport.model.description import Model
 from bayesreport.project.binding import variable_levels
-from bayesreport.project.blinding import blinded
+from bayesreport.project.blinding import blinded, shown_names
 from bayesreport.project.declared import require_known_priors
 from bayesreport.project.formulas import with_formulas
 from bayesreport.project.loading import Inputs
@@ -22,7 +22,7 @@ from bayesreport.project.plan import Plan, amended, read_plan
 from bayesreport.runs.execution import Runner
 from bayesreport.runs.extra import Extra, formulas_of
 from bayesreport.runs.main_fit import bind_program
-from bayesreport.runs.planning import content_of
+from bayesreport.runs.planning import content_of, hypothesis_names
 from bayesreport.runs.refitting import main_sampling, seed_for
 from bayesreport.runs.simulation_study import SimulationStudy, with_placeholders
 from bayesreport.runs.stan_refitter import StanRefitter
@@ -45,6 +45,7 @@ class Preregistration:
     calibration: Finding | None
     design: Finding | None
     plan: Plan
+    hypothesis_names: tuple[str, ...]
     reasons: tuple[str | None, ...]
     amendments: tuple[tuple[Deviation, ...], ...]
 
@@ -109,16 +110,15 @@ def preregister(inputs: Inputs, runner: Runner, reason: str | None) -> Preregist
     predictions = not_run("underived_prior", obstacle)
     if not obstacle:
         simulations = replace(extra, inputs=replace(inputs, refit=True)).simulations(requests)
-        predictions = prior_predictive.judge(simulations, project)
+        predictions = prior_predictive.judge(simulations, project, model)
         if draws := simulations[0].draws:
-            # A hypothesis that cannot be evaluated should be found before the plan is frozen.
             prior = Analysis(
                 Study(
                     project=project,
                     fit=Fit(posterior=draws, model=model, levels=variable_levels(bound)),
                 )
             )
-            _ = prior.focal, [weigh(prior, each) for each in project.hypotheses if not each.against]
+            require_answerable(prior)
     short = replace(
         sampling, chains=2, warmup=min(sampling.warmup, 500), draws=min(sampling.draws, 500)
     )
@@ -154,10 +154,11 @@ def preregister(inputs: Inputs, runner: Runner, reason: str | None) -> Preregist
         calibration=simulated(wanted.calibration, design=False),
         design=simulated(wanted.design, design=True),
         plan=plan,
+        hypothesis_names=shown_names(hypothesis_names(project, plan), hidden),
         reasons=tuple(version.reason for version in blinded(plan, hidden).versions),
         amendments=tuple(
             tuple(
-                d
+                blinded(d, hidden)
                 for d in differences(a.content, b.content)
                 if not (hidden and d.section == "statements")
             )

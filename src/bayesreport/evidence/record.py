@@ -3,7 +3,7 @@
 import datetime
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from bayesreport.checks import priors, reporting
 from bayesreport.checks.finding import Finding, Status
@@ -13,11 +13,12 @@ from bayesreport.evidence.checklist import Checklist, fill_in
 from bayesreport.evidence.deviations import Adherence, adherence
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.measurements import Measurements
-from bayesreport.project.blinding import blinded
+from bayesreport.project.blinding import blinded, shown_names
 from bayesreport.project.declared import require_known_priors
 from bayesreport.project.guidelines import load_guidelines
 from bayesreport.project.loading import Inputs
 from bayesreport.project.schema import Project
+from bayesreport.runs.planning import hypothesis_names
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,7 @@ class Evidence:
     checks: Mapping[str, Finding]
     checklists: tuple[Checklist, ...]
     adherence: Adherence | None
+    hypothesis_names: tuple[str, ...]
 
     @property
     def failed(self) -> bool:
@@ -48,13 +50,13 @@ def now() -> datetime.datetime:
 
 def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
     """Add the checks of what the author wrote, the checklists, and the deviations from any plan."""
-    project = inputs.project
-    project = blinded(project, project.authors) if project.output.blind else project
+    hidden = inputs.project.authors if inputs.project.output.blind else ()
+    project = blinded(inputs.project, hidden)
     if unknown := [name for name in project.comments if name not in CHECKS]:
         raise ReportError(f"[comments] {unknown[0]} is not a check. They are {', '.join(CHECKS)}.")
     require_known_priors(project, measured.model, measured.table.names)
     findings = dict(measured.findings)
-    findings["priors"] = priors.check(measured.model, project)
+    findings["priors"] = priors.check(measured.model, project, measured.table.names)
     reported = reporting.check(
         project,
         measured.settings,
@@ -66,12 +68,15 @@ def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
     )
     findings["reporting"] = reported
     checks = {name: findings[name] for name in CHECKS if name in findings}
+    plan = adherence(inputs, measured)
+    names = plan.hypothesis_names if plan else hypothesis_names(inputs.project, None)
     return Evidence(
         project=project,
         measured=measured,
         labels=Labels(project, measured.labels, measured.levels),
         checks=checks,
-        adherence=adherence(replace(inputs, project=project), measured),
+        adherence=blinded(plan, hidden),
+        hypothesis_names=shown_names(names, hidden),
         checklists=tuple(
             fill_in(guideline, checks, reported.facts, project.statements)
             for guideline in load_guidelines(project.output.guidelines)

@@ -14,6 +14,7 @@ from pydantic import BaseModel
 from bayesreport import version
 from bayesreport.errors import ReportError
 from bayesreport.evidence.measurements import Measurements
+from bayesreport.fits.sources import companions
 from bayesreport.project.loading import Inputs
 from bayesreport.runs.cache import Cache
 from bayesreport.stan.parser import read_program
@@ -59,12 +60,18 @@ def key_of(inputs: Inputs) -> str | None:
     project, digest = inputs.project, hashlib.sha256()
     wanted = project.sensitivity
     # A program or its data may be found beside a fit, and the data beside a program.
-    named = [
+    drawn = [
         *project.model.fit,
-        *(path for variant in wanted.priors for path in variant.fit),
-        *(path for variant in wanted.models for path in variant.fit),
-        *filter(None, [inputs.model]),
+        *wanted.longer_fit,
+        *project.prior_predictive.fit,
+        *(
+            path
+            for variants in (wanted.priors, wanted.models, project.prior_predictive.candidates)
+            for variant in variants
+            for path in variant.fit
+        ),
     ]
+    named = [*drawn, *filter(None, [inputs.model, *(variant.stan for variant in wanted.models)])]
     beside = sorted(
         {
             p
@@ -84,7 +91,8 @@ def key_of(inputs: Inputs) -> str | None:
         [(h.against, [m.label for m in wanted.models]) for h in project.hypotheses if h.against],
     ]
     try:
-        for piece in _content([project.model_copy(update={"priors": notes}), given, beside, code]):
+        read = [*beside, *sorted({file for path in drawn for file in companions(path)})]
+        for piece in _content([project.model_copy(update={"priors": notes}), given, read, code]):
             digest.update(piece)
     except (OSError, ReportError):
         return None

@@ -14,6 +14,7 @@ import numpy as np
 
 from bayesreport.checks.quantities import Quantities
 from bayesreport.evidence.record import Evidence
+from bayesreport.project import inequalities
 from bayesreport.project.blinding import without_citations
 from bayesreport.version import __version__
 
@@ -101,9 +102,12 @@ def as_dict(evidence: Evidence) -> dict[str, Any]:
             for run in measured.runs.values()
         ],
         "not_derived": measured.gaps,
+        "without_loo": measured.without_loo,
+        "numbered": measured.numbered,
         "hypotheses": [
             stated.model_dump(exclude_none=True)
             | plain(tested)
+            | {"id": evidence.hypothesis_names[i], "units": inequalities.units(stated, project)}
             | {"exploratory": plan and i in plan.exploratory_hypotheses}
             for i, (stated, tested) in enumerate(
                 zip(project.hypotheses, measured.hypotheses, strict=True)

@@ -2,7 +2,8 @@
 
 import json
 import math
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,19 +11,31 @@ from typing import Any
 from bayesreport.errors import ReportError
 from bayesreport.evidence.serialise import FORMAT
 from bayesreport.files import read_text
+from bayesreport.project.blinding import MASK
+from bayesreport.project.schema import Hypothesis, Project
 
 _COMPARED = (
     "fingerprint",
     "quantities",
+    "observations",
     "sampler",
     "estimates",
     "groups",
+    "response_scale",
     "priors",
     "loo",
+    "loo_by_outcome",
+    "marginal_likelihood",
     "hypotheses",
+    "plan",
+    "deviations",
     "checks",
     "runs",
 )
+_ALWAYS_THERE = ("hypotheses", "plan", "deviations", "checks")
+"""Lists that lose no item when the documents are built from fewer inputs or other options."""
+_UNCHANGED_SINCE_FIRST = ("convergence", "sampler", "effective_sample_size", "longer_run")
+"""The checks whose rules are those of version 0.1.0."""
 _IDENTIFIERS = ("id", "name", "parameter", "run", "outcome")
 _WORDS = {
     "label",
@@ -37,8 +50,11 @@ _WORDS = {
     "too_flat",
     "spread",
     "tolerance",
+    "reason",
+    "against",
 }
 _OF_THE_AUTHOR = ("priors", "reporting")
+_ABSENT = "nothing"
 
 
 @dataclass(frozen=True)
@@ -74,18 +90,31 @@ def read_published(path: Path) -> dict[str, Any]:
     return published
 
 
-def settings_of(published: dict[str, Any]) -> dict[str, Any]:
-    """The choices that the published numbers were computed under, as tables of a project file."""
+def settings_of(published: dict[str, Any], own: Project) -> dict[str, Any]:
+    """The choices behind the published numbers, as far as the project at hand does not make them.
+
+    A record cannot be allowed to say which hypotheses there were, where a project says so too.
+    """
     try:
         stated = [
-            {k: v for k, v in each.items() if k not in ("main", "variants", "exploratory")}
+            {k: v for k, v in each.items() if k in Hypothesis.model_fields and v is not None}
+            | ({"units": "raw"} if "inequality" in each and "units" not in each else {})
             for each in published.get("hypotheses", [])
         ]
+        alone = not own.hypotheses and not any("against" in each for each in stated)
         return {
             "estimates": dict(published["summary"]),
-            "thresholds": dict(published["thresholds"]),
-            "quantities": dict(published.get("described", {})),
-            "hypotheses": None if any("against" in each for each in stated) else stated,
+            "thresholds": {
+                key: value
+                for key, value in published["thresholds"].items()
+                if key not in own.thresholds.model_fields_set
+            },
+            "quantities": {
+                name: about
+                for name, about in published.get("described", {}).items()
+                if name not in own.quantities
+            },
+            "hypotheses": stated if alone else None,
         }
     except (KeyError, TypeError, ValueError, AttributeError):
         raise ReportError(
@@ -103,50 +132,96 @@ def _keyed(items: list[Any]) -> dict[str, Any]:
     return named if len(named) == len(items) else {str(i + 1): item for i, item in enumerate(items)}
 
 
-def _pairs(name: str, theirs: Any, ours: Any) -> Iterator[tuple[str, Any, Any]]:
-    if isinstance(theirs, list) and isinstance(ours, list) and (ours or not theirs):
+def _pairs(name: str, theirs: Any, ours: Any, whole: bool) -> Iterator[tuple[str, Any, Any]]:
+    """Each published value beside ours. With `whole`, a value that only we have is paired too."""
+    listed = isinstance(theirs, list) and isinstance(ours, list) and bool(ours or not theirs)
+    if listed:
         theirs, ours = _keyed(theirs), _keyed(ours)
-    if isinstance(theirs, dict) and isinstance(ours, dict):
-        if ours.get("why") and not theirs.get("why"):
-            yield name, theirs, None
-            return
-        for key, value in theirs.items():
-            if key not in _WORDS and not (name == "checks" and key in _OF_THE_AUTHOR):
-                yield from _pairs(f"{name}.{key}", value, ours.get(key))
-    else:
+    if not (isinstance(theirs, dict) and isinstance(ours, dict)):
         yield name, theirs, ours
+        return
+    if name.startswith("checks.") and name.count(".") == 1 and ours.get("why"):
+        if not theirs.get("why"):
+            yield name, theirs, None
+        return
+    if name.startswith("checks.") and theirs.get("why") and theirs.get("id"):
+        # A check that ran here may have lacked an input there, but cannot then hold a caution back.
+        if ours["status"] in ("caution", "fail"):
+            yield f"{name}.status", theirs.get("status"), ours["status"]
+        return
+    for key in (*theirs, *(key for key in ours if key not in theirs)):
+        if not listed and key in _WORDS:
+            continue
+        if key not in theirs:
+            if (whole or (listed and name in _ALWAYS_THERE)) and ours[key] not in (None, []):
+                yield f"{name}.{key}", _ABSENT, "present"
+        elif name != "checks" or key not in _OF_THE_AUTHOR:
+            yield from _pairs(f"{name}.{key}", theirs[key], ours.get(key), whole)
 
 
-def verify(published: dict[str, Any], recomputed: dict[str, Any]) -> Verification:
-    """Numbers agree if they do to six digits."""
-    # Without the extra runs, a check that rests on them cannot give the published verdict.
-    lacking = (
-        {check["id"] for check in published["checks"] if check.get("variants")}
-        if not recomputed["runs"]
-        else set()
-    )
-    ran = [check for check in published["checks"] if not check.get("why")]
-    published = published | {"checks": [check for check in ran if check["id"] not in lacking]}
-    compared, differences, skipped = 0, [], [f"checks.{name}" for name in sorted(lacking)]
-    for key in (key for key in _COMPARED if key in published):
-        for name, theirs, ours in _pairs(key, published[key], recomputed.get(key)):
+def _by_position(hypotheses: Any) -> Any:
+    """Without a plan at hand, the numbers that it gave the hypotheses are not known."""
+    return [{k: v for k, v in each.items() if k != "id"} for each in hypotheses]
+
+
+def _uncomparable(
+    published: dict[str, Any], ours: dict[str, Any], names: Sequence[str]
+) -> set[str]:
+    """The parts that these inputs, or the rules of this version, cannot give as published."""
+    checks = {check["id"]: check for check in published["checks"]}
+    parts = set() if ours["plan"] else {"plan", "deviations"}
+    if published["runs"] and not ours["runs"]:
+        parts |= {f"checks.{name}" for name, check in checks.items() if check.get("variants")}
+    if published["bayesreport"] == "0.1.0":
+        parts |= {f"checks.{name}" for name in checks if name not in _UNCHANGED_SINCE_FIRST}
+        parts |= {"runs", "groups", "response_scale"}
+        parts |= {f"hypotheses.{i + 1}.variants" for i in range(len(published["hypotheses"]))}
+        # That version left these out of its fingerprint.
+        if any(re.search(r"(rep|ppc)($|\[)|^rep_", name) for name in names):
+            parts.add("fingerprint")
+    return parts
+
+
+def verify(
+    published: dict[str, Any], recomputed: dict[str, Any], names: Sequence[str] = ()
+) -> Verification:
+    """Numbers agree if they do to six digits. `names` are those of the fit's quantities."""
+    try:
+        left_out = _uncomparable(published, recomputed, names)
+        published, recomputed = (
+            each | {"hypotheses": _by_position(each["hypotheses"])}
+            for each in (published, recomputed)
+        )
+    except (KeyError, TypeError, AttributeError):
+        raise ReportError("The published evidence.json lacks a part, or is malformed.") from None
+    alike = published["bayesreport"] == recomputed["bayesreport"]
+    compared, differences, skipped = 0, [], dict[str, None]()
+    for key in _COMPARED:
+        whole = alike and key in (*_ALWAYS_THERE, "estimates")
+        for name, theirs, ours in _pairs(key, published.get(key, _ABSENT), recomputed[key], whole):
+            part = next((p for p in left_out if f"{name}.".startswith(f"{p}.")), None)
+            if part or theirs in (None, []):
+                if theirs not in (None, [], _ABSENT):
+                    skipped[part or name] = None
+                elif part or ours in (None, []) or not (whole or key == "plan"):
+                    continue
+                else:
+                    differences.append(Difference(name, theirs, ours))
+                continue
             declared = (
-                key == "sampler"
+                key in ("sampler", "hypotheses", "observations")
                 or isinstance(theirs, dict | list)
                 or name.count(".") < 2
-                or key == "hypotheses"
             )
-            if theirs is None or theirs == []:
-                continue
-            if ours in (None, []) and declared and key != "estimates":
-                skipped.append(name)
+            if ours in (None, []) and declared and key not in ("estimates", "deviations"):
+                skipped[name] = None
                 continue
             compared += 1
             numbers = all(isinstance(value, int | float) for value in (theirs, ours))
             if not (
                 math.isclose(theirs, ours, rel_tol=1e-6, abs_tol=1e-300)
                 if numbers
-                else theirs == ours
+                else theirs == ours or (key == "deviations" and MASK in str(theirs))
             ):
                 differences.append(Difference(name, theirs, ours))
     return Verification(compared, tuple(differences), tuple(skipped))

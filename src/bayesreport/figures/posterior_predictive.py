@@ -47,8 +47,10 @@ def predictive(sheet: Sheet, outcome: OutcomeFit) -> None:
         ]
         panels = sheet.grid(titles if titles[1:] else [""], 3, 1.4, x=name, y="Share (%)")
         bar_panels(sheet, panels, [(shown.edges, bars) for bars in shown.bars])
+        for panel in panels if outcome.categories else ():
+            panel.categories = [(i + 1.0, name) for i, name in enumerate(outcome.categories)]
     elif shown.form == "points":
-        (panel,) = sheet.grid([name], height=1.6, x="Observation")
+        (panel,) = sheet.grid([name], height=1.6, x="Observations, in increasing order")
         at = np.arange(1, outcome.observations + 1)
         marks.intervals(panel.axes, at, shown.bars[0].predicted, False, **sheet.mark(0))
         panel.axes.plot(at, shown.bars[0].observed, **OBSERVED)

@@ -174,6 +174,8 @@ def outcome(fit: R, response: Response, imputed: bool) -> Outcome:
     return Outcome(
         name=response.name,
         observed=observed(data, response),
+        categories=tuple(category_names(data, response) or ())
+        * (category_values(data, response) is None),
         factors=_conditions(fit, response),
         stored_loo=_stored_loo(fit) if whole else None,
         conditional=response.autocorrelated,

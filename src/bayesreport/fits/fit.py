@@ -89,6 +89,8 @@ class Outcome:
     """Each observation's distribution depends on other observed values, as in a time series."""
     unlike: Literal["censored", "truncated", "weighted", "imputed"] | None = None
     """What was done to the data and cannot be done to replicates, so that none are compared."""
+    categories: tuple[str, ...] = ()
+    """The names that the values 1, 2, … stand for, where they are not numbers themselves."""
     joint: tuple[str, ...] = ()
     """The outcomes whose joint log-likelihood this holds. It then has no values of its own."""
 

@@ -48,6 +48,11 @@ class Prior:
     """For a scale, the power of the SD that it is: 2 for a variance, -2 for a precision."""
 
     @property
+    def fixed(self) -> bool:
+        """Whether it sets the parameter to one value."""
+        return (self.statement or "").startswith("constant(")
+
+    @property
     def variable(self) -> str:
         """The parameter's name without an index."""
         return self.parameter.partition("[")[0]

@@ -1,16 +1,20 @@
 """Take the authors' names out of their own text."""
 
+import dataclasses
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeVar
 
 from pydantic import BaseModel
+
+from bayesreport.project.schema import Hypothesis
 
 T = TypeVar("T")
 MASK = "[blinded]"
 _PROSE = frozenset(
     "title question label outcome phrase describes why sources comments statements decision"
-    " deviations stopping_rule data_seen on_failure reason".split()
+    " deviations stopping_rule data_seen on_failure reason against unit name"
+    " id item planned actual".split()
 )
 _CITATION = r"\[@[^\]]*\]"
 
@@ -26,14 +30,25 @@ def surnames(authors: Iterable[str]) -> list[str]:
 
 def blinded(value: T, authors: Iterable[str]) -> T:
     """A copy with no author's name in its prose. Citation keys stay, to be looked up."""
-    words = sorted(
-        {w for name in authors for w in re.findall(r"[^\W\d_][\w'’-]+", name) if not w.islower()},
-        key=len,
+    words = {w for name in authors for w in re.findall(r"[^\W\d_][\w'’-]+", name)}
+    # Particles such as "van" are ordinary words, unless the whole name is in small letters.
+    words = {word for word in words if not word.islower()} or words
+    words |= {part for word in words for part in word.split("-") if len(part) > 2}
+    name = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
+    pattern = re.compile(
+        rf"({_CITATION})|(?<![^\W_])(?:{name})(?:\s+(?:{name}))*(?![^\W\d_])", re.IGNORECASE
     )
-    name = "|".join(map(re.escape, reversed(words)))
-    pattern = re.compile(rf"({_CITATION})|\b(?:{name})(?:\s+(?:{name}))*\b")
+
+    def hide(match: re.Match[str]) -> str:
+        # In small letters and in running text, "long" and "white" are words and not names.
+        around = match.string[max(0, match.start() - 1) : match.end() + 1]
+        word = match[0].islower() and match[0] not in words and not re.search(r"[@/_\d]", around)
+        return match[0] if match[1] or word else MASK
 
     def mask(item: Any, prose: bool) -> Any:
+        if dataclasses.is_dataclass(item) and not isinstance(item, type):
+            fields = {key: mask(each, key in _PROSE) for key, each in vars(item).items()}
+            return dataclasses.replace(item, **fields)
         if isinstance(item, BaseModel):
             return item.model_copy(
                 update={
@@ -44,11 +59,7 @@ def blinded(value: T, authors: Iterable[str]) -> T:
             return {key: mask(each, prose) for key, each in item.items()}
         if isinstance(item, list | tuple):
             return type(item)(mask(each, prose) for each in item)
-        return (
-            pattern.sub(lambda match: match[1] or MASK, item)
-            if prose and isinstance(item, str)
-            else item
-        )
+        return pattern.sub(hide, item) if prose and isinstance(item, str) else item
 
     masked: T = mask(value, False) if words else value
     return masked
@@ -61,3 +72,9 @@ def without_citations(value: Any) -> Any:
     if isinstance(value, list):
         return [without_citations(each) for each in value]
     return re.sub(_CITATION, MASK, value) if isinstance(value, str) else value
+
+
+def shown_names(names: Iterable[str], authors: Sequence[str]) -> tuple[str, ...]:
+    """The names of hypotheses. One that holds an author's goes by its position."""
+    masked = (blinded(Hypothesis.model_construct(label=name), authors).label for name in names)
+    return tuple(f"Unnamed{i + 1}" if MASK in name else name for i, name in enumerate(masked))

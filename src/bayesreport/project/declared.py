@@ -26,9 +26,12 @@ def _settings(fit: Fit, project: Project) -> Fit:
         stated["algorithm"] = algorithm
         settings = (
             replace(settings, algorithm=None)
-            if settings.algorithm in ("hamiltonian", "mcmc")
+            if settings.algorithm in ("hamiltonian", "mcmc", "variational")
             else settings
         )
+    yielding = [key for key in settings.inferred if key in stated]
+    still = tuple(key for key in settings.inferred if key not in yielding)
+    settings = replace(settings, **dict.fromkeys(yielding), inferred=still)  # type: ignore[arg-type]
     for key, value in stated.items():
         if (recorded := getattr(settings, key)) not in (None, value):
             raise ReportError(f"[declared] {key} is {value}, but the fit records {recorded}.")

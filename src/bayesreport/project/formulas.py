@@ -2,7 +2,7 @@
 
 import difflib
 import zlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -34,8 +34,15 @@ class Value:
 class Formula:
     """One formula, evaluated on one fit. Its random numbers depend on its name alone."""
 
-    def __init__(self, fit: Fit, where: str, earlier: Mapping[str, Value] | None = None) -> None:
-        self._fit, self._where, self._earlier = fit, where, earlier or {}
+    def __init__(
+        self,
+        fit: Fit,
+        where: str,
+        earlier: Mapping[str, Value] | None = None,
+        factor: Callable[[str], float] | None = None,
+    ) -> None:
+        """`factor` gives what each quantity is to be multiplied by."""
+        self._fit, self._where, self._earlier, self._factor = fit, where, earlier or {}, factor
         self._shape = (fit.posterior.chains, fit.posterior.length)
         self._rng = np.random.default_rng(zlib.crc32(where.encode()))
 
@@ -55,6 +62,10 @@ class Formula:
 
     def _variable(self, name: str) -> Value:
         draws = self._fit.posterior
+        if self._factor and (names := draws.expand(name)):
+            factors = np.array([self._factor(each) for each in names])[:, None, None]
+            keys = (draws.keys[draws.positions[each]] for each in names)
+            draws = Draws.of(keys, factors * draws.stack(names))
         if name in self._earlier:
             return self._earlier[name]
         if name in draws:

@@ -27,6 +27,8 @@ class Inputs:
     refit: bool = False
     use_r: bool = False
     """R may load a brms fit. A project's leave to sample does not go so far."""
+    trusted: bool = True
+    """False for someone else's project, whose cache could hold anything."""
 
 
 def project_file(source: Path) -> Path | None:
@@ -103,11 +105,12 @@ def resolve(source: Any, model: Any, data: Any, refit: bool, options: Mapping[st
         model, paths = (programs[0], []) if len(programs) == 1 else (model, paths)
     if not paths and model is None:
         raise ReportError("Give a project, files of draws, or a program with --model.")
+    project = load_project(None, options)
     return Inputs(
-        project=load_project(None, options),
+        project=project,
         fit=paths or None,
         model=model,
         data=data,
         refit=refit,
-        use_r=refit,
+        use_r=refit or project.model.r,
     )

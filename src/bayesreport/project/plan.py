@@ -67,7 +67,8 @@ def read_plan(folder: Path | None) -> Plan | None:
 def amended(plan: Plan | None, content: Content, date: datetime.date, reason: str | None) -> Plan:
     """The plan with `content` as its latest version. Earlier versions are never changed."""
     earlier = plan.versions if plan else []
-    if plan and earlier[-1].content == content:
+    # A plan that lacks a section is not amended just to gain it.
+    if plan and all(items == content.get(key) for key, items in earlier[-1].content.items()):
         return plan
     reason = reason if earlier else None
     version = Version(

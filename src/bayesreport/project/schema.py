@@ -14,7 +14,7 @@ from pydantic import (
     model_validator,
 )
 
-FORMAT = 1
+FORMAT = 2
 
 
 def _beside_project(path: Path, info: ValidationInfo) -> Path:
@@ -59,6 +59,7 @@ class DataTable(Table):
     conditions: Names = ()
     levels: dict[str, Names] = {}
     decimal: Literal[".", ","] | None = None
+    named: Names = ()
 
 
 class ModelTable(Table):
@@ -159,6 +160,7 @@ class PriorNote(Table):
     distribution: str | None = None
     lower: float | None = None
     upper: float | None = None
+    top_level: bool = True
 
 
 class PriorVariant(Table):
@@ -220,10 +222,13 @@ class Hypothesis(Table):
     """`[[hypotheses]]`: an inequality, an equivalence region, a point null, or another model."""
 
     label: str
+    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")] | None = None
     inequality: str | None = None
+    units: Annotated[Literal["printed", "raw"], AnyCase] | None = None
     quantity: str | None = None
     equivalence: Range | None = None
     null: float | None = None
+    claim: Annotated[Literal["effect", "null"], AnyCase] | None = None
     against: str | None = None
     threshold: Annotated[float, Field(gt=0.5, lt=1)] | None = None
     why: str | None = None
@@ -235,6 +240,10 @@ class Hypothesis(Table):
             raise ValueError("give exactly one of inequality, equivalence, null and against")
         if (self.quantity is None) != (self.equivalence is None and self.null is None):
             raise ValueError("quantity goes with equivalence or null, and they need it")
+        if self.claim and self.null is None:
+            raise ValueError("claim goes with null")
+        if self.units and self.inequality is None:
+            raise ValueError("units goes with inequality")
         return self
 
 
@@ -286,7 +295,7 @@ class Output(Table):
 class Project(Table):
     """The whole file. With no file, these defaults apply."""
 
-    format: int = FORMAT
+    format: int | None = None
     title: str | None = None
     authors: Names = ()
     question: str | None = None
@@ -316,6 +325,9 @@ class Project(Table):
                 raise ValueError(
                     f"against = “{hypothesis.against}” is not the label of a [[sensitivity.models]]"
                 )
+        names = [each.name.lower() for each in self.hypotheses if each.name]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f"two hypotheses are named {repeated[0]}")
         return self
 
     def about(self, quantity: str) -> Quantity:

@@ -147,7 +147,7 @@ def _sources(path: Path) -> dict[str, InProgram]:
 
 
 def complete_in_r(
-    fit: Fit, path: Path, runner: Runner, sampler: str, gaps: dict[str, str] | None = None
+    fit: Fit, path: Path, runner: Runner, sampler: str, gaps: dict[str, str]
 ) -> tuple[Fit, BrmsRefitter | str]:
     """The fit with its log-likelihood and replicates, and a refitter or the reason for none.
 
@@ -159,7 +159,7 @@ def complete_in_r(
     given, sources = _ask_r(path), _sources(path)
     fit = replace(
         fit,
-        outcomes=tuple(_outcomes(fit, given, sources, {} if gaps is None else gaps)),
+        outcomes=tuple(_outcomes(fit, given, sources, gaps)),
         log_prior={name: each for name, each in marginal_log_prior(fit).items() if np.ptp(each)},
     )
     if not given["names"].value:

@@ -24,6 +24,7 @@ class Runner(ExitStack):
         super().__init__()
         self.cache, self.progress = Cache(cache), progress
         self.workers = self.enter_context(Workers(cores()))
+        self.failures = 0
         self._scheduler = scheduler
 
     def _executor(self) -> Executor:
@@ -70,6 +71,7 @@ class Runner(ExitStack):
                 result = f"the job ended with {type(error).__name__}"
             else:
                 self.cache.store(key, result)
+            self.failures += isinstance(result, str)
             self.progress.advance()
             yield from ((position, result) for position in waiting[key])
 

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.fit import Fit
 from bayesreport.project.distributions import changed
@@ -20,10 +22,19 @@ from bayesreport.runs.study import Request, Run, Simulation
 from bayesreport.stan.parser import read_program
 from bayesreport.stan.reading import Reading
 
+NO_MODEL = "the fit came with no model that can be sampled again"
+
 
 def formulas_of(project: Project) -> dict[str, str]:
     """The main model's derived quantities."""
     return {name: about.formula for name, about in project.quantities.items() if about.formula}
+
+
+def _same_draws(one: Fit, other: Fit) -> bool:
+    shared = [name for name in one.posterior.names[:20] if name in other.posterior]
+    return bool(shared) and np.array_equal(
+        one.posterior.stack(shared), other.posterior.stack(shared)
+    )
 
 
 @dataclass(frozen=True)
@@ -54,8 +65,9 @@ class Extra:
         ) + found
         if self.inputs.refit and self.refitter:
             return found + requests.automatic(self.project, self.refitter.model, self.fit)
+        # What the author listed and cannot be made is kept, so that the report can say so.
         return [
-            r for r in found if self.supplied(r) or (self.inputs.refit and r.purpose == "model")
+            r for r in found if self.supplied(r) or (self.inputs.refit and r.recipe == "listed")
         ]
 
     def supplied(self, request: Request) -> Files:
@@ -101,7 +113,8 @@ class Extra:
         if request.purpose == "model":
             inputs = self._inputs(request)
             refitter = stan_refitter(inputs, inputs.model, self.runner)
-        assert refitter is not None
+        if refitter is None:
+            raise NotDerivable(NO_MODEL)
         factor = request.position if request.purpose == "longer" else 1
         content = [(p.parameter, p.family, p.arguments) for p in request.changes]
         seed = seed_for(sampling.seed, request.purpose == "model", factor, content)
@@ -120,9 +133,8 @@ class Extra:
         ):
             return None
         try:
-            result = fit.settings.kind == "mcmc" and reweighted(
-                fit, self.refitter.log_ratio(fit, request.changes)
-            )
+            one = fit.settings.kind == "mcmc" and fit.settings.imputations == 1
+            result = one and reweighted(fit, self.refitter.log_ratio(fit, request.changes))
         except NotDerivable:
             return None
         return (
@@ -147,6 +159,8 @@ class Extra:
                         and request.purpose in ("model", "longer")
                     ):
                         raise NotDerivable("its draws do not match its program and data")
+                    if self.fit and _same_draws(self.fit, completed.fit):
+                        raise NotDerivable("it holds the same draws as the main fit")
                     done[request.key] = Run(request=request, fit=completed.fit, method="supplied")
                 elif reweight and (run := self._reweighted(request)):
                     done[request.key] = run
@@ -233,6 +247,8 @@ class Extra:
                     made = self.refitter.simulate(
                         request.changes if request else (), options.draws, seed
                     )
+                elif request:
+                    raise NotDerivable(NO_MODEL)
                 else:
                     continue
             except NotDerivable as reason:

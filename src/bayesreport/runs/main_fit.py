@@ -27,6 +27,8 @@ class Main:
 
     completed: Completed
     refitter: Refitter | None = None
+    source: Draws | None = None
+    """The draws as they were read or sampled."""
 
 
 def read_fit(source: Any) -> Fit:
@@ -101,21 +103,29 @@ def _brms(inputs: Inputs, fit: Fit, runner: Runner) -> Main:
         return Main(Completed(fit))
     from bayesreport.runs.brms_r import complete_in_r
 
+    gaps: dict[str, str] = {}
     try:
         fit, refitter = complete_in_r(
-            fit, fit_files(inputs.fit[0])[0], runner, inputs.project.sampling.sampler
+            fit, fit_files(inputs.fit[0])[0], runner, inputs.project.sampling.sampler, gaps
         )
     except NotDerivable as reason:
-        return Main(Completed(fit, gaps=dict.fromkeys(("r", "replicates", "runs"), str(reason))))
+        return Main(
+            Completed(fit, gaps=dict.fromkeys(("r", "log_lik", "replicates", "runs"), str(reason)))
+        )
     if isinstance(refitter, str):
-        return Main(Completed(fit, gaps={"runs": refitter}))
-    return Main(Completed(fit), refitter)
+        return Main(Completed(fit, gaps=gaps | {"runs": refitter}))
+    return Main(Completed(fit, gaps=gaps), refitter)
 
 
 def load_main(inputs: Inputs, runner: Runner) -> Main:
     """Nothing is sampled here unless there is no fit to read."""
     runner.progress.stage("Reading the fit")
     fit = None if inputs.fit is None else read_fit(inputs.fit)
+    main = _with_model(inputs, fit, runner)
+    return replace(main, source=fit.posterior) if fit else main
+
+
+def _with_model(inputs: Inputs, fit: Fit | None, runner: Runner) -> Main:
     path, reason = (
         (inputs.model, None) if inputs.model or fit is None else program_beside(inputs, fit)
     )
@@ -147,7 +157,7 @@ def load_main(inputs: Inputs, runner: Runner) -> Main:
     completed = complete(fit, refitter.bound, runner.workers, 1, trusted=inputs.fit is None)
     if completed.fit.model is None:
         completed = replace(completed, gaps={"runs": "the program does not match the fit"})
-    return Main(completed, None if "runs" in completed.gaps else refitter)
+    return Main(completed, None if "runs" in completed.gaps else refitter, fit.posterior)
 
 
 def _outcomes_in(data: Any, fit: Fit, options: DataTable) -> dict[str, Any]:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from bayesreport.errors import ReportError
 from bayesreport.model.description import Prior
+from bayesreport.project import inequalities
 from bayesreport.project.loading import Inputs
-from bayesreport.project.plan import Content
+from bayesreport.project.plan import Content, Plan
 from bayesreport.project.schema import Hypothesis, Project
 from bayesreport.runs.jobs import digest
 from bayesreport.runs.study import Request
@@ -49,7 +51,44 @@ def hypothesis_text(hypothesis: Hypothesis) -> str:
         return f"{hypothesis.quantity} within {_value(hypothesis.equivalence)}"
     if hypothesis.against:
         return f"the main model against {hypothesis.against}"
-    return f"{hypothesis.quantity} is not {_value(hypothesis.null)}"
+    verb = "is" if hypothesis.claim == "null" else "is not"
+    return f"{hypothesis.quantity} {verb} {_value(hypothesis.null)}"
+
+
+def hypothesis_keys(project: Project) -> list[str]:
+    """Each one's text. Where several claim the same, all but the last are told apart by a count."""
+    texts = [hypothesis_text(each) for each in project.hypotheses]
+    return [
+        f"{text} ({texts[: i + 1].count(text)})" if text in texts[i + 1 :] else text
+        for i, text in enumerate(texts)
+    ]
+
+
+def hypothesis_names(project: Project, plan: Plan | None) -> tuple[str, ...]:
+    """The author's name for each, or else its number. One that a plan holds keeps its number."""
+    keys = hypothesis_keys(project)
+    frozen = (key for v in (plan.versions if plan else ()) for key in v.content["hypotheses"])
+    order = list(dict.fromkeys([*frozen, *keys]))
+    names = [
+        each.name or f"H{order.index(key) + 1}"
+        for each, key in zip(project.hypotheses, keys, strict=True)
+    ]
+    if shared := [n for n in names if [each.lower() for each in names].count(n.lower()) > 1]:
+        raise ReportError(f"The name {shared[0]} is also the number of another hypothesis.")
+    return tuple(names)
+
+
+def _readings(project: Project) -> dict[str, str]:
+    """What gives the numbers in each hypothesis their meaning, where that is not the draws."""
+    found = {}
+    for key, each in zip(hypothesis_keys(project), project.hypotheses, strict=True):
+        if each.inequality:
+            printed = inequalities.units(each, project) == "printed"
+        else:
+            printed = bool(each.equivalence or each.null)
+        if printed and (names := inequalities.scaled(each, project)):
+            found[key] = f"{', '.join(names)} multiplied by 100"
+    return found
 
 
 def request_text(request: Request, project: Project) -> str:
@@ -125,10 +164,25 @@ def content_of(
             key: _value(value) for key, value in (summary | project.thresholds.model_dump()).items()
         },
         "hypotheses": {
-            hypothesis_text(h): (
-                f"threshold {_value(h.threshold)}" if h.threshold else "no decision rule"
-            )
+            key: f"threshold {_value(h.threshold)}" if h.threshold else "no decision rule"
+            for key, h in zip(hypothesis_keys(project), project.hypotheses, strict=True)
+        },
+        "units": _readings(project),
+        "coding": {
+            **{f"levels of {key}": ", ".join(each) for key, each in project.data.levels.items()},
+            **{
+                f"{variant.label}: {key}": _value(value)
+                for variant in project.sensitivity.models
+                if variant.label in {h.against for h in project.hypotheses}
+                for key, value in (variant.columns | variant.constants).items()
+            },
+            **{key: str(v) for key, v in project.data.constants.items() if isinstance(v, list)},
+        },
+        "rivals": {
+            h.against: request_text(Request(key="", purpose="model", position=i), project)
             for h in project.hypotheses
+            for i, variant in enumerate(project.sensitivity.models)
+            if variant.label == h.against
         },
         "quantities": (
             dict.fromkeys(

@@ -12,7 +12,9 @@ from bayesreport.stan.provenance import Comparison
 from bayesreport.stats.arrays import Floats
 
 Purpose = Literal["longer", "variance", "effect", "model", "candidate"]
-Recipe = Literal["listed", "longer", "halved", "doubled", "diffuse", "family", "proper"]
+Recipe = Literal[
+    "listed", "longer", "halved", "doubled", "diffuse", "family", "on_sd", "peaked", "proper"
+]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -60,6 +62,12 @@ class Study:
     provenance: Comparison | None = None
     gaps: Mapping[str, str] = field(default_factory=dict)
     """Why the `program`, `log_lik`, `loo`, `replicates` or `runs` could not be had."""
+    refitted: bool = False
+    """The standard runs were asked for, and the model could make them."""
+    fingerprint: str | None = None
+    """Of the draws as they came, whatever program or project is given with them."""
+    numbered: tuple[str, ...] = ()
+    """The groupings whose levels go by number, because they may be people."""
     runs: tuple[Run, ...] = ()
     simulations: tuple[Simulation, ...] = ()
     marginals: Mapping[str | None, tuple[float, float] | str] = field(default_factory=dict)

@@ -101,3 +101,15 @@ def whole_number_edges(low: float, high: float, most: int) -> Floats:
     low, high = np.ceil(low), np.floor(high)
     width = np.ceil((high - low + 1) / most)
     return np.asarray(np.arange(low - 0.5, high + width, width))
+
+
+def unrounded(values: Floats) -> Floats:
+    """Sorted values, with each run of ties spread over the step to which they were rounded."""
+    distinct, counts = np.unique(values, return_counts=True)
+    gaps = np.diff(distinct)
+    steps = np.minimum(np.append(gaps[0], gaps), np.append(gaps, gaps[-1]))
+    # The step changes tenfold at a power of ten. Anything wider is a real gap beside a spike.
+    steps = np.minimum(steps, 10 * np.median(gaps))
+    within = np.arange(values.size) - np.repeat(counts.cumsum() - counts, counts)
+    offsets = (within + 0.5) / np.repeat(counts, counts) - 0.5
+    return np.asarray(np.repeat(distinct, counts) + offsets * np.repeat(steps, counts))

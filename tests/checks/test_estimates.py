@@ -1,0 +1,88 @@
+"""What is said of each estimate, and the numbers that its figures plot."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from support import SCHOOLS, finding, fit_of, statuses, texts
+
+import bayesreport
+from bayesreport.fits.fit import Outcome
+
+RNG = np.random.default_rng(0)
+SHAPE = (4, 1000)
+
+
+def test_a_quantity_that_is_0_or_1_is_a_probability():
+    holds = (np.arange(4000).reshape(SHAPE) * 37 % 100 < 56).astype(float)
+    text = texts(bayesreport.collect(fit_of({"works": holds})))["manuscript"]
+    assert "probability that `works` is 1 was 0.56" in text
+    assert "[0.00, 1.00]" not in text
+
+
+@pytest.mark.parametrize(
+    ("sign", "settings", "directed"),
+    [
+        (1, {}, False),
+        (1, {"priors": {"q": {"distribution": "gamma(2, 1)"}}}, False),
+        (1, {"priors": {"q": {"distribution": "dunif(0, 50)"}}}, False),
+        (-1, {"priors": {"q": {"distribution": "normal(0, 9)", "upper": 0}}}, False),
+        (1, {"priors": {"q": {"distribution": "normal(0, 9)"}}}, True),
+        (-1, {"quantities": {"q": {"expect": "negative"}}}, True),
+    ],
+)
+def test_a_direction_is_given_only_where_either_sign_was_possible(sign, settings, directed):
+    fit = fit_of({"q": sign * RNG.normal(9, 1, SHAPE)})
+    assert (
+        "of being" in texts(bayesreport.collect(fit, settings=settings))["manuscript"]
+    ) == directed
+
+
+def test_the_table_is_complete_or_says_what_it_omits():
+    arrays = {"beta": RNG.normal(size=(2, 200, 13)), "coefs": RNG.normal(size=(2, 200, 70))}
+    report = bayesreport.collect(fit_of(arrays))
+    assert len(report.evidence["estimates"]) == 13
+    assert "Left out, wholly or in part: `coefs`." in texts(report)["manuscript"]
+
+
+def test_a_term_that_is_not_finite_is_named_in_place_of_loo():
+    log_lik = RNG.normal(size=(9, *SHAPE))
+    log_lik[6, 1, 5] = np.nan
+    fit = fit_of({"b": RNG.normal(size=SHAPE)}, outcomes=(Outcome(name="y", log_lik=log_lik),))
+    assert "not finite in some draws for term 7." in texts(bayesreport.collect(fit))["appendix"]
+
+
+def test_rounding_is_no_gap_but_lost_precision_is_a_caution():
+    def found(mean, sd, digits):
+        values = [float(f"{x:.{digits}g}") for x in RNG.normal(mean, sd, 4000)]
+        return bayesreport.collect(fit_of({"q": np.reshape(values, SHAPE)}))
+
+    assert statuses(found(100, 2, 4))["histograms"] == "pass"
+    assert finding(found(1e6, 3, 6), "histograms").rounded.names == ("q",)
+    counts = bayesreport.collect(fit_of({"q": RNG.poisson(1e6, SHAPE).astype(float)}))
+    assert statuses(counts)["histograms"] == "pass"
+    spike = np.where(RNG.random(SHAPE) < 0.3, 0, RNG.normal(3, 0.5, SHAPE))
+    assert finding(bayesreport.collect(fit_of({"q": spike})), "histograms").split
+
+
+def test_the_plotted_groups_and_densities_are_those_of_the_draws(schools):
+    draws = pd.concat(pd.read_csv(file, comment="#") for file in sorted(SCHOOLS.glob("*.csv")))
+    results = schools.record.measured.results
+    (series,) = results.series
+    quantiles = draws.filter(regex=r"^theta\.\d").quantile([0.5, 0.025, 0.975])
+    wanted = quantiles.sort_values(0.5, axis=1)
+    assert series.values == pytest.approx(wanted.to_numpy())
+    assert list(series.levels) == [name.partition(".")[2] for name in wanted]
+    assert series.overall.point == pytest.approx(draws["mu"].median())
+    mu = next(each for each in results.densities if each.name == "mu")
+    stated = schools.record.measured.model.prior_of("mu").arguments
+    assert mu.prior.y == pytest.approx(stats.norm.pdf(mu.prior.x, stated["mean"], stated["sd"]))
+    smooth = stats.gaussian_kde(draws["mu"])(mu.posterior.x)
+    assert mu.posterior.y == pytest.approx(smooth, abs=0.06 * smooth.max())
+    points = finding(schools, "posterior_predictive").outcomes[0].display.bars[0]
+    assert list(points.observed) == [-3, -1, 1, 7, 8, 12, 18, 28]
+
+
+def test_a_log_density_has_no_direction():
+    fit = fit_of({"log_density": RNG.normal(-9, 1, SHAPE)})
+    assert bayesreport.collect(fit).record.measured.results.signed == ()

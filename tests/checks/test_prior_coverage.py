@@ -1,0 +1,116 @@
+"""A pass on the priors needs a test of each that could have failed."""
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import finding, fit_of, make_project, statuses, texts
+
+import bayesreport
+
+PROJECT = '[model]\nstan = "model.stan"\ndata = "data.json"\n[sensitivity]\nlonger = false\n'
+
+
+def report(folder, code, data, extra=""):
+    return bayesreport.collect(
+        make_project(folder, PROJECT + extra, model_stan=code, data_json=data)
+    )
+
+
+def left_out(found, check):
+    return {each.name: each.why for each in finding(found, check).coverage.left_out}
+
+
+CAPPED = """data { int K; vector[K] y; }
+parameters { real centre; real<lower=0, upper=%s> spread; }
+model { centre ~ normal(0, 10); y ~ normal(centre, hypot(1, spread)); }"""
+SPREAD = {"K": 40, "y": stats.norm.ppf(np.linspace(0.02, 0.98, 40), 1, 3).tolist()}
+
+
+@pytest.mark.parametrize(("bound", "status"), [(2, "caution"), (30, "pass")])
+def test_draws_that_crowd_a_bound_earn_a_caution(tmp_path, bound, status):
+    found = report(tmp_path, CAPPED % bound, SPREAD)
+    assert statuses(found)["variance_priors"] == status
+    assert ("crowd the upper bound of its prior, at 2" in texts(found)["manuscript"]) == (
+        bound == 2
+    )
+
+
+VAGUE = """data { int K; vector[K] y; }
+parameters { real centre; real<lower=0> w; }
+model { centre ~ normal(0, 50); w ~ %s(0.001, 0.001); y ~ normal(centre, sqrt(25 + %s)); }"""
+FOUR = {"K": 4, "y": [1, 6, 10, 14]}
+
+
+@pytest.mark.parametrize("form", [("inv_gamma", "w"), ("gamma", "1 / w")])
+def test_a_vague_variance_prior_meets_other_families_and_is_blamed_itself(tmp_path, form):
+    found = report(tmp_path, VAGUE % form, FOUR, "[sampling]\ntarget_accept = 0.99")
+    requests = [run["request"] for run in found.evidence["runs"]]
+    assert {each["recipe"] for each in requests if each["purpose"] == "variance"} == {"on_sd"}
+    assert (statuses(found)["variance_priors"], statuses(found)["effect_priors"]) == (
+        "caution",
+        "pass",
+    )
+
+
+def test_a_variant_that_hardly_differs_supports_no_pass(tmp_path):
+    code = VAGUE.replace("25 + ", "") % ("inv_gamma", "w")
+    listed = '[[sensitivity.priors]]\nlabel = "Alike"\nset = { w = "inv_gamma(0.001, 0.002)" }'
+    found = report(tmp_path, code, SPREAD, listed)
+    assert finding(found, "variance_priors").variants[0].shifts
+    assert statuses(found)["variance_priors"] != "pass"
+    assert left_out(found, "variance_priors") == {"w": "hardly_varied"}
+
+
+RATES = """data { array[2] int hits; }
+parameters { real<lower=0, upper=1> one; real<lower=0, upper=1> two; real shift; }
+model { one ~ beta(1, 1); two ~ beta(1, 1); shift ~ normal(0, 1);
+  hits[1] ~ binomial(3, one); hits[2] ~ binomial(3, two); }"""
+
+
+def test_a_flat_prior_is_not_tested_by_power_scaling_and_gets_a_real_variant(tmp_path):
+    focal = '[estimates]\nfocal = ["one", "two"]\n'
+    found = report(tmp_path, RATES, {"hits": [0, 3]}, "run = false\n" + focal)
+    assert statuses(found)["effect_priors"] == "not_run"
+    assert left_out(found, "effect_priors") == {"one": "flat", "two": "flat"}
+    found = report(tmp_path, RATES, {"hits": [0, 3]}, focal)
+    (key,) = (k for k, run in found.record.measured.runs.items() if run.request.recipe == "peaked")
+    (variant,) = (each for each in finding(found, "effect_priors").variants if each.run == key)
+    assert variant.shifts[0].estimate.mean == pytest.approx(stats.beta(2, 5).mean(), abs=0.015)
+    assert left_out(found, "effect_priors") == {}
+
+
+def test_declared_priors_are_complete_only_if_they_name_every_variable():
+    fit = fit_of(
+        {n: np.random.default_rng(0).normal(size=(4, 300)) for n in ("a", "b", "c", "deviance")}
+    )
+    priors = {"a": {"distribution": "normal(0, 1)", "why": "Because."}}
+    found = bayesreport.collect(fit, settings={"priors": priors})
+    assert (statuses(found)["priors"], finding(found, "priors").undeclared) == (
+        "needs_author",
+        ("b", "c"),
+    )
+    assert "The priors are stated" not in texts(found)["appendix"]
+    priors |= {"b": priors["a"], "c": {"top_level": False}}
+    assert statuses(bayesreport.collect(fit, settings={"priors": priors}))["priors"] == "pass"
+
+
+def test_runs_that_were_asked_for_and_not_made_are_named(tmp_path):
+    fit = fit_of({"a": np.random.default_rng(0).normal(size=(4, 300))})
+    settings = {
+        "priors": {"a": {"distribution": "normal(0, 1)"}},
+        "sensitivity": {"priors": [{"label": "Doubting", "set": {"a": "normal(0, 0.2)"}}]},
+    }
+    found = bayesreport.collect(fit, refit=True, settings=settings)
+    notes = " ".join(found.write(tmp_path, "md").notes)
+    assert "No standard extra run could be made" in notes
+    assert "“Doubting” was not made" in notes
+    assert "Doubting" in texts(found)["appendix"]
+
+
+def test_prior_data_sets_that_overflow_are_counted_and_earn_a_caution(tmp_path):
+    found = report(tmp_path, VAGUE % ("inv_gamma", "w"), FOUR, "widths = false")
+    used = finding(found, "prior_predictive").sets[0]
+    overflowing = stats.gamma(0.001, scale=1000).cdf(1e-308)
+    assert used.lost / used.draws == pytest.approx(overflowing, abs=0.06)
+    assert statuses(found)["prior_predictive"] == "caution"
+    assert f"summarise {used.draws - used.lost} data sets" in texts(found)["appendix"]
