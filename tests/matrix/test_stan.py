@@ -11,7 +11,7 @@ from bayesreport.stan.data import to_json
 from bayesreport.stan.engine import Sampling
 
 RNG = np.random.default_rng(3)
-SOUND, SKEWED = RNG.normal(size=150), RNG.lognormal(0, 0.8, size=150) - 1.2
+SOUND, SKEWED = RNG.normal(size=150), RNG.lognormal(0, 1.3, size=150) - 0.8
 LIMIT, WEIGHTS = 0.8, RNG.uniform(0.5, 1.5, 150)
 PRIORS = "b ~ normal(0, 5); s ~ normal(0, 5);"
 EACH = "for (n in 1:N)"

@@ -44,6 +44,15 @@ FORMS = [
     (f"{EACH} target += w[n] * {LPDF};", "", "weighted normal", 0, 0),
     (f"{EACH} y[n] ~ normal(m, s) T[0, ];", "", "truncated normal", 0, 0),
     (f"{EACH} target += {LPDF} - normal_lccdf(0 | m, s);", "", "truncated normal", 0, 0),
+    (f"{EACH} target += c[n] * {LPDF};", "", "weighted normal", 0, 0),
+    (
+        f"{EACH} if (c[n]) target += normal_lcdf(0 | m, 1);"
+        " else target += normal_lccdf(0 | m, 1) + normal_lpdf(y[n] | 0, s);",
+        "",
+        None,
+        0,
+        0,
+    ),
     (f"{EACH} target += s * {LPDF};", "", None, 0, 0),
 ]
 

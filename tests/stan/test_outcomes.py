@@ -4,9 +4,13 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import bayesreport
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
+from bayesreport.model.description import Prior
+from bayesreport.model.families import FAMILIES
+from bayesreport.model.marginal import marginal
 from bayesreport.project.binding import bind
 from bayesreport.project.schema import DataTable
 from bayesreport.runs.jobs import StanJob, digest
@@ -180,3 +184,29 @@ def test_only_fits_that_an_engine_fault_touched_lose_their_key(argument, sampler
     code = f"functions {{ {SPREAD} }} generated quantities {{ {generated} }}"
     released = digest(code, "{}", 2, 200, 200, 1, 1, 0.8, 10, sampler)
     assert (StanJob(code, "{}", SAMPLING, sampler).key == released) is kept
+
+
+@pytest.mark.parametrize("family", ["gamma", "inv_gamma"])
+def test_a_prior_whose_quantiles_underflow_or_overflow_has_a_curve(family):
+    arguments = dict.fromkeys(FAMILIES[family].arguments, 1e-4)
+    curve = marginal(Prior(parameter="p", family=family, arguments=arguments, lower=0.0)).curve()
+    truth = stats.gamma(1e-4, scale=1e4) if family == "gamma" else stats.invgamma(1e-4, scale=1e-4)
+    assert curve.x[-1] > curve.x[0] and curve.y[100] == pytest.approx(truth.pdf(curve.x[100]))
+
+
+def test_a_prior_whose_draws_underflow_gives_a_report(tmp_path):
+    (tmp_path / "m.stan").write_text(
+        "data { int N; vector[N] y; } parameters { real<lower=0> p; }"
+        " model { p ~ gamma(1e-4, 1e-4); y ~ normal(0, inv_sqrt(p)); }"
+    )
+    report = bayesreport.collect(model=tmp_path / "m.stan", data=DATA, refit=True, cache=tmp_path)
+    report.write(tmp_path / "out", formats=["html"])
+    exact = (N / 2 + 1e-4) / (np.sum(DATA["y"] ** 2) / 2 + 1e-4)
+    assert report.evidence["estimates"][0]["mean"] == pytest.approx(exact, rel=0.05)
+
+
+@pytest.mark.parametrize(("constant", "exact"), [("- exp(r)", True), ("", False)])
+def test_an_own_density_leaves_a_prior_exact_only_if_it_sums_to_one(workers, constant, exact):
+    own = f"real own_lpmf(int k, real r) {{ return k * r {constant} - lgamma(k + 1); }}"
+    fit = completed(workers, "for (n in 1:N) c[n] ~ own(m);", functions=own).fit
+    assert fit.model.priors[0].exact is exact

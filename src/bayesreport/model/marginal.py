@@ -40,8 +40,12 @@ class Marginal:
         """The density over `limits`, or else over its bulk."""
         if limits is None:
             low, first, third, high = self.quantile(np.array([0.001, 0.25, 0.75, 0.999]))
-            reach = 4 * (third - first)
+            reach = 4 * (float(third) - float(first))
             limits = (max(low, first - reach), min(high, third + reach, 1e12))
+            if not 1e-100 < limits[1] - limits[0] < math.inf:
+                # The quantiles of Gamma(0.0001, 0.0001) and its like underflow, or overflow.
+                start = max(self.lower, float(self.base.support()[0]))
+                limits = (start, min(start + 1, self.upper)) if start > -math.inf else (-1.0, 1.0)
         x = np.linspace(*limits, 201)
         return Curve(x, np.exp(self.log_density(x)))
 

@@ -158,7 +158,10 @@ def _doubt(reading: Reading, outcome: str) -> str | None:
     called = {node.text for value in values for node in value.walk()} & set(flow.functions)
     bodies = (each for name in called for each, _ in s.leaves(flow.functions[name].body or ()))
     values += [value for each in bodies for value in s.expressions(each)]
-    if any(map(s.mentions_tail, values)) or any(t.density and t.density.truncation for t in terms):
+    tails = any(node.text.endswith("cdf") for value in values for node in value.walk())
+    families = {t.density.family for t in reading.outcomes.get(outcome, ()) if t.density}
+    unseen = any(t.density and t.density.family in families for t in reading.unclassified)
+    if tails or unseen or any(t.density and t.density.truncation for t in terms):
         return "the likelihood may be censored or truncated in a way that the replicates are not"
     if any(reading.flow.data_of(*term.conditions) - {outcome} for term in terms):
         return "the likelihood may leave out values that the replicates include"

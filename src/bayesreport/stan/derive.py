@@ -170,9 +170,21 @@ class Deriver:
                 mass = self._generate(replace(audit, support=support), take(self._few, slice(3)))
             except NotDerivable:
                 continue
-            if (np.abs(mass - 1) < 1e-5).all():
+            if (np.abs(mass - 1) < 1e-5).all() and not self._overshoots(
+                replace(audit, support=support)
+            ):
                 return support
         raise NotDerivable("the probabilities of the program’s own distribution do not sum to 1")
+
+    def _overshoots(self, audit: Rewrite) -> bool:
+        """An endless sum is stopped when it reaches 1, and may have had further to go."""
+        if audit.support[1] is not None:
+            return False
+        try:
+            mass = self._generate(replace(audit, beyond=3), take(self._few, slice(3)))
+        except NotDerivable:
+            return False  # The density refuses values past the end of its support.
+        return bool((mass > 1 + 1e-5).any())
 
     def replicates(self, outcome: str, count: int, seed: int) -> Floats:
         """Simulated values (observation, replicate), from `count` evenly spaced draws."""

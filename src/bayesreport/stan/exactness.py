@@ -40,7 +40,7 @@ def with_exactness(
     reading: Reading, priors: Sequence[Prior], normalised: Collection[str] = ()
 ) -> tuple[Prior, ...]:
     """`normalised` names the outcomes whose own densities are shown to sum to 1."""
-    bends = [*prior_bends(reading, priors), *_likelihood_bends(reading, priors, normalised)]
+    bends = [*prior_bends(reading, priors), *likelihood_bends(reading, priors, normalised)]
     bent = with_ancestors(reading, {name for bend in bends for name in bend.parameters})
     # A term that is not understood may be the very one that undoes a bend.
     odd = {n for t in reading.terms if t.kind in ("indirect", "unclassified") for n in t.about}
@@ -253,9 +253,10 @@ def is_distribution(reading: Reading, outcome: str) -> bool:
     return len(terms) == 1 and len(mixed) == 2 and all(d and d.family in FAMILIES for d in mixed)
 
 
-def _likelihood_bends(
+def likelihood_bends(
     reading: Reading, priors: Sequence[Prior], normalised: Collection[str]
 ) -> Iterator[Bend]:
+    """All that the likelihood may hold besides a distribution of the data."""
     ranges = Ranges(reading, priors)
     yield from (Bend(term.about) for term in reading.unclassified if term.of_data)
     for outcome, terms in reading.outcomes.items():

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.stan import syntax as s
 from bayesreport.stan.constants import Constants
 from bayesreport.stan.flow import Flow
 from bayesreport.stan.latent import Latent
@@ -93,18 +92,19 @@ def read_form(flow: Flow, constants: Constants, terms: list[Term], latent: list[
     pieces = [piece for piece in read if piece]
     plain = [piece for piece in pieces if not piece.tail]
     tails = [piece for piece in pieces if piece.tail and not piece.negative]
-    # Factors of 0 and 1 choose between the two terms of a censored observation.
-    weighted = any(
-        (weights := _weights(constants, piece)) is None or not set(weights) <= {0, 1}
-        for piece in plain
-        if piece.weights
-    )
+    # Beside a tail, factors of 0 and 1 choose between the two terms of a censored observation.
+    weights = [_weights(constants, piece) for piece in plain if piece.weights]
+    weighted = any(each is None or not set(each) <= ({0, 1} if tails else {1}) for each in weights)
     counts = [_count(flow, constants, piece, weighted) for piece in tails]
-    counts += [each.count for each in latent if each.censored]
-    understood = len(pieces) == len(read) and len({p.density.family for p in pieces}) == 1
-    if not understood and any(s.mentions_tail(value) for t in terms for value in t.inputs):
-        # The tail may be a truncation's or a link's, so nothing is said of censoring.
-        counts = [each.count for each in latent if each.censored]
+    kinds = {piece.density.family for piece in pieces}
+    given = {name for piece in plain for name in flow.parameters_of(*piece.density.args)}
+    own = not plain or all(
+        given & set(flow.parameters_of(*p.density.args)) for p in pieces if p.tail
+    )
+    understood = len(pieces) == len(read) and len(kinds) == 1 and own
+    # The tails may be those of a link or a hurdle, so nothing is then said of censoring.
+    counts = counts * understood + [each.count for each in latent if each.censored]
+    understood &= not (tails and None in weights)
     twice = len({(p.density.subject, p.term.guards, p.conditions) for p in plain}) < len(plain)
     return Form(
         densities=tuple(piece.density for piece in plain) if understood and not twice else (),

@@ -12,7 +12,7 @@ from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
 from bayesreport.stan import engine
 from bayesreport.stan.derive import Deriver
-from bayesreport.stan.exactness import is_distribution, prior_bends
+from bayesreport.stan.exactness import is_distribution, likelihood_bends, prior_bends
 from bayesreport.stan.printer import show_program
 from bayesreport.stan.priors import read_priors
 from bayesreport.stan.reading import Reading
@@ -52,7 +52,9 @@ def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float
     priors = read_priors(reading)
     if improper := [prior.parameter for prior in priors if prior.proper is False]:
         raise NotDerivable(f"the prior of {improper[0]} is improper")
-    if bent := [name for bend in prior_bends(reading, priors) for name in bend.parameters]:
+    # Whether each outcome's own density is normalised is tested below.
+    bends = [*prior_bends(reading, priors), *likelihood_bends(reading, priors, reading.outcomes)]
+    if bent := [name for bend in bends for name in bend.parameters]:
         raise NotDerivable(f"the prior of {bent[0]} cannot be normalised")
     # The mass that a censored value's bounds admit is its likelihood.
     constant = sum(

@@ -56,6 +56,7 @@ class Rewrite:
     sizes: Mapping[str, int]
     support: tuple[int, int | None] = (0, None)
     trust_rng: bool = True
+    beyond: int = 0
 
     @property
     def prior_groups(self) -> list[str]:
@@ -214,7 +215,7 @@ class Rewrite:
 
     def _simulate(self, scalar: Scalar, slot: str) -> str:
         own = self.trust_rng and f"{scalar.family}_rng" in self.reading.flow.functions
-        return simulation(scalar, slot, own, self.support, audit=self.product == "mass")
+        return simulation(scalar, slot, own, self.support, self.product == "mass", self.beyond)
 
     def _mixture(self, term: Term, slot: str) -> str:
         """Only `log_mix` of two densities of the same value says how to simulate it."""

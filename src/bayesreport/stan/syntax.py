@@ -72,11 +72,6 @@ def total(terms: Sequence[Expr]) -> Expr:
     return reduce(lambda a, b: Expr("+", (a, b), depth=1 + max(a.depth, b.depth)), terms)
 
 
-def mentions_tail(expr: Expr) -> bool:
-    """Whether an expression calls a distribution function."""
-    return any(node.op == "call" and node.text.endswith("cdf") for node in expr.walk())
-
-
 @dataclass(frozen=True)
 class Type:
     """`array[dims] base<bounds>[sizes]`. A tuple has `members`."""

@@ -65,10 +65,15 @@ class Scalar:
 
 
 def simulation(
-    scalar: Scalar, slot: str, own_rng: bool, support: tuple[int, int | None], audit: bool
+    scalar: Scalar,
+    slot: str,
+    own_rng: bool,
+    support: tuple[int, int | None],
+    audit: bool,
+    beyond: int = 0,
 ) -> str:
     """Code that puts a draw in `slot`. To `audit` is to put there the probability that
-    it covers."""
+    it covers, with that of `beyond` further values."""
     if scalar.family in FAMILIES or own_rng:
         if audit:
             return f"{slot} = 1;"
@@ -109,5 +114,6 @@ def simulation(
     return (
         f"{{ real br_u = {level}; int br_k = {first}; real br_c = {mass}; "
         f"while (br_c < br_u && br_k < {_MOST_STEPS}) {{ br_k += 1; br_c += {mass}; }} "
-        f"{slot} = br_c < br_u ? not_a_number() : {result}; }}"
+        + f"br_k += 1; br_c += {mass}; " * beyond
+        + f"{slot} = br_c < br_u ? not_a_number() : {result}; }}"
     )
