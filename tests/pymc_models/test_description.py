@@ -171,6 +171,7 @@ def test_likelihoods_are_named_with_what_was_done_to_them(pm):
         ("gamma", {"shape": 2, "rate": 4}, None, stats.gamma(2, scale=0.25)),
         ("inv_gamma", {"shape": 3, "scale": 2}, None, stats.invgamma(3, scale=2)),
         ("beta", {"alpha": 2, "beta": 5}, 1.0, stats.beta(2, 5)),
+        ("exponential", {"rate": 2}, 1.0, stats.truncexpon(2, scale=0.5)),
         ("cauchy", {"location": 0, "scale": 25}, None, stats.halfcauchy(scale=25)),
     ],
 )
@@ -188,15 +189,18 @@ def test_a_new_prior_has_its_own_density_and_sheds_the_old_bounds(
     assert priors_of(pm)["s"].upper == 0.5
 
 
-@pytest.mark.parametrize(
-    ("family", "arguments", "upper"),
-    [("frechet", {"shape": 2, "scale": 1}, None), ("exponential", {"rate": 1}, 1.0)],
-)
-def test_a_prior_that_pymc_lacks_is_refused(family, arguments, upper):
+def test_a_prior_that_pymc_lacks_is_refused():
     from bayesreport.pymc.distributions import in_pymc
 
     with pytest.raises(NotDerivable, match="new prior of s"):
-        in_pymc(Prior(parameter="s", family=family, arguments=arguments, lower=0.0, upper=upper))
+        in_pymc(Prior(parameter="s", family="frechet", arguments={"shape": 2, "scale": 1}))
+
+
+def test_a_length_scale_is_no_variance(pm):
+    amplitude, length = pm.HalfNormal("eta"), pm.HalfNormal("ell")
+    spectrum = amplitude**2 * length * pm.math.exp(-(length**2) * X)
+    pm.Normal("y", pm.math.sqrt(spectrum) * pm.Normal("z", shape=6), observed=Y)
+    assert [(p.role, p.power) for p in model_of(pm).priors[:2]] == [("scale", 1), ("other", 1)]
 
 
 def test_a_fingerprint_follows_bounds_data_and_hand_written_densities():

@@ -153,7 +153,7 @@ def statement(rv: Any) -> str:
 
 
 def in_pymc(prior: Prior) -> tuple[str, dict[str, float]]:
-    """The PyMC class and keywords that give a prior, bounds included."""
+    """The PyMC class and keywords for a prior, with `lower` and `upper` if bounds cut it."""
     refusal = NotDerivable(f"PyMC has no counterpart of the new prior of {prior.parameter}")
     if any(isinstance(v, str) for v in (*prior.arguments.values(), prior.lower, prior.upper)):
         raise refusal
@@ -183,7 +183,4 @@ def in_pymc(prior: Prior) -> tuple[str, dict[str, float]]:
     centre = "alpha" if name == "Cauchy" else "mu"
     if name in ("Normal", "StudentT", "Cauchy") and (low, high, keywords[centre]) == (0, most, 0):
         return f"Half{name}", {key: value for key, value in keywords.items() if key != centre}
-    if name == "Normal":
-        bounds = {"lower": low, "upper": high}
-        return "TruncatedNormal", keywords | {k: v for k, v in bounds.items() if math.isfinite(v)}
-    raise NotDerivable(f"the new prior of {prior.parameter} would have to be truncated")
+    return name, keywords | {"lower": low, "upper": high}

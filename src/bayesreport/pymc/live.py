@@ -77,6 +77,8 @@ class Live:
     def missing(self, posterior: xr.Dataset) -> tuple[str, ...]:
         """The parameters that the draws lack, or have at another size."""
         model, lacking = self.graph, []
+        if any(hasattr(rv.type, "dims") for rv in model.basic_RVs):
+            raise NotDerivable("it is written with pymc.dims")
         for rv in model.free_RVs:
             name = self.storage.offsets.get(rv.name, (rv.name,))[0]
             sizes = list(rv.type.shape)

@@ -18,8 +18,9 @@ from bayesreport.pymc.graph import (
 _SPREAD = dict.fromkeys(
     "Normal StudentT Cauchy Laplace Logistic LogNormal HalfNormal HalfStudentT HalfCauchy".split(),
     -1,
-) | {"TruncatedNormal": 1, "SkewNormal": 1, "ZeroSumNormal": 0}
+) | {"TruncatedNormal": 1, "SkewNormal": 1, "ZeroSumNormal": 0, "AutoRegressive": 1}
 _EXPONENTS = {"Sqrt": 0.5, "Sqr": 2.0, "Reciprocal": -1.0, "Abs": 1.0, "Add": 1.0, "Mul": 1.0}
+_POWERS = {1.0: 1.0, 0.5: 2.0, -0.5: -2.0}
 _LEAST_LATENT = 10
 
 
@@ -39,6 +40,10 @@ def _exponents(variable: Any, exponent: float = 1) -> Iterator[tuple[Any, float]
         yield from _exponents(inputs[1], -exponent)
     elif kind == "Pow" and (power := single(inputs[1])):
         yield from _exponents(inputs[0], exponent * power)
+    elif kind != "Sign":
+        # What bears on an SD in any other way, as a length scale does, is no power of it.
+        shapes = [node for node in ancestry([variable]) if operation(node).startswith("Shape")]
+        yield from ((node, 0) for node in ancestry([variable], shapes) if is_random(node))
 
 
 def _factors(product: Any) -> Iterator[Any]:
@@ -81,7 +86,7 @@ class Roles:
         self.powers = {
             rv: power
             for rv, seen in exponents.items()
-            if rv in positive and len(seen) == 1 and (power := 1 / min(seen)) in (1, 2, -2)
+            if rv in positive and len(seen) == 1 and (power := _POWERS.get(min(seen)))
         }
 
     def _is_scale(self, factor: Any) -> bool:

@@ -28,7 +28,12 @@ def _distribution(name: str, shape: tuple[int, ...], priors: list[Prior]) -> Any
         key: np.reshape([each[key] for _, each in forms], shape if forms[1:] else ())
         for key in forms[0][1]
     }
-    return getattr(pm, forms[0][0]).dist(shape=shape, **keywords)
+    family = getattr(pm, forms[0][0])
+    if family is pm.Uniform or "lower" not in keywords:
+        return family.dist(shape=shape, **keywords)
+    ends = {side: keywords.pop(side) for side in ("lower", "upper")}
+    bounds = {side: None if np.isinf(end).all() else end for side, end in ends.items()}
+    return pm.Truncated.dist(family.dist(**keywords), shape=shape, **bounds)
 
 
 def _transform(old: Any, new: Any, prior: Prior, model: Any) -> Any:

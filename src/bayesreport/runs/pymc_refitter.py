@@ -165,7 +165,7 @@ def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> tuple[Completed, Pymc
             own = replace(fit, settings=with_samplers(fit.settings, source.graph))
             described = source.described(own)
     except NotDerivable as reason:
-        why = f"the model could not be read: {reason}"
+        why = f"the model could not be read, as {reason}"
         gaps = dict.fromkeys(("program", "log_lik", "replicates", "runs"), why)
         return Completed(fit, gaps=gaps), None
     try:
