@@ -117,7 +117,8 @@ def test_a_quantity_named_like_a_replicate_is_in_the_fingerprint():
 
 PLANNED = """[sampling]\ndraws = 400\n[sensitivity]\nlonger = false\nwidths = false
 [[sensitivity.priors]]\nlabel = "Far"\nset = { mu = "normal(-1, 0.1)" }
-[[hypotheses]]\nlabel = "Up"\ninequality = "mu > 0"\n[[hypotheses]]\nlabel = "Down"\ninequality = "mu < 0"
+[[hypotheses]]\nlabel = "Up"\ninequality = "mu > 0"
+[[hypotheses]]\nlabel = "Down"\ninequality = "mu < 0"
 """
 
 

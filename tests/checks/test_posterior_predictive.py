@@ -106,3 +106,19 @@ def test_the_plotted_bars_are_the_shares_of_the_data_and_of_the_replicates():
     counts = display.edges[:-1] + 0.5
     assert display.bars[0].observed == pytest.approx([np.mean(y == k) for k in counts])
     assert display.bars[0].predicted[0] == pytest.approx(poisson.pmf(counts, y.mean()), abs=0.006)
+
+
+@pytest.mark.parametrize(("extra", "alarms"), [(0, range(3)), (0.9, range(28, 31))])
+def test_dispersion_is_judged_although_each_group_has_its_own_rate(extra, alarms):
+    def misfit(rng):
+        group, rates = np.arange(240) // 4, rng.gamma(3, 3, 60)
+        mean = rates[group]
+        y = rng.poisson(rng.gamma(mean / extra, extra) if extra else mean)
+        draws = rng.gamma(3 + np.bincount(group, y)[:, None], 1 / (4 + 1 / 3), (60, 1000))
+        log_lik = poisson.logpmf(y[:, None], draws[group]).reshape(240, 4, -1)
+        replicated = rng.poisson(draws[group]) * 1.0
+        outcome = Outcome(name="y", observed=y * 1.0, replicated=replicated, log_lik=log_lik)
+        found = check(fit_of({"rate": draws[0].reshape(4, -1)}, outcomes=(outcome,))).outcomes[0]
+        return found.statistics[-1].misfit or bool(extra and found.influential)
+
+    assert sum(misfit(np.random.default_rng(seed)) for seed in range(30)) in alarms

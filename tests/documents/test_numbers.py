@@ -59,5 +59,5 @@ def test_lists_and_plurals():
 
 def test_no_point_is_rounded_to_a_bare_zero_by_a_wide_interval():
     assert numbers.rounded(613, -2e140, 9e139, math.inf).point == "613"
-    assert numbers.rounded(0.003, 0.0001, 4, 1).point == "0.003"
+    assert numbers.rounded(0.003, 0.0001, 4, 1).point == "0.0030"
     assert numbers.ceiling(0, 2) == "0.01"

@@ -1,4 +1,4 @@
-"""Each automatic check on a fit with no model: a sound one raises no alarm, and a fault is found."""
+"""Each automatic check on a fit with no model: no false alarm, and each planted fault found."""
 
 from dataclasses import replace
 

@@ -15,7 +15,7 @@ from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.predictive import Kind
-from bayesreport.stats.psis import pareto_limit
+from bayesreport.stats.psis import PointwiseLoo, pareto_limit
 
 # The 5% allowed for false alarms is shared among the three kinds of comparison.
 _ALPHA_OVERALL, _ALPHA_GROUPS, _ALPHA_PIT = 0.02, 0.02, 0.01
@@ -164,8 +164,8 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
             len(names), alpha
         )
         misfits |= (tails == 0) & far
-        # The data were fitted, so they lie closer to their predictions than new data would.
-        two_sided = np.array([name != "dispersion" for name, _ in names], bool)
+        # Without cross-validation, fitted data lie closer to their predictions than new data would.
+        two_sided = np.array([not name.endswith("dispersion") for name, _ in names], bool)
         misfits &= two_sided | (seen > np.median(simulated, axis=0))
         return [
             Comparison(*name, float(value), analysis.interval(column), float(tail), bool(misfit))
@@ -175,6 +175,12 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         ]
 
     names, seen, simulated = _statistics(kind, observed, values)
+    calibration, influential = _calibration(analysis, outcome.name, _ALPHA_PIT / outcomes)
+    if kind == "count" and len(observed) >= _LEAST_FOR_PIT:
+        loo = analysis.loo[outcome.name] if calibration and present.all() else None
+        ours, theirs = _dispersion(observed, values, loo)
+        names.append(("loo_dispersion" if loo else "dispersion", None))
+        seen, simulated = np.append(seen, ours), np.column_stack([simulated, theirs])
     words = {str(i + 1): word for i, word in enumerate(outcome.categories)}
     names = [(statistic, words.get(level or "", level)) for statistic, level in names]
     # The codes of unordered categories have no mean.
@@ -198,7 +204,6 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         shown = rows if len(rows) <= 40 else sorted(rows, key=lambda r: (not r.misfit, r.tail))[:30]
         small, misfits = np.count_nonzero(sizes) - len(used), sum(row.misfit for row in rows)
         groupings.append(Grouping(name, len(rows), int(small), misfits, tuple(shown)))
-    calibration, influential = _calibration(analysis, outcome.name, _ALPHA_PIT / outcomes)
     return OutcomeFit(
         name=outcome.name,
         kind=kind,
@@ -246,12 +251,26 @@ def _statistics(
     columns = [i for i in columns if np.isfinite(seen[i]) and np.isfinite(simulated[:, i]).all()]
     names = [(predictive.MOMENTS[i], None) for i in columns]
     seen, simulated = seen[columns], simulated[:, columns]
-    if kind == "count" and len(observed) >= 10:
-        pearson = predictive.pearson(values)
-        names.append(("dispersion", None))
-        seen = np.append(seen, pearson(observed[None]))
-        simulated = np.column_stack([simulated, predictive.each_replicate(pearson, values)])
     return names, seen, simulated
+
+
+def _dispersion(
+    observed: Floats, values: Floats, loo: PointwiseLoo | None
+) -> tuple[Floats, Floats]:
+    """Pearson's statistic of the data and of each replicate, each about its own predictions.
+
+    A fit is drawn towards its data, which hides their spread. So they are set against their
+    leave-one-out predictions, where those can be had.
+    """
+    own, count = (
+        (values.mean(axis=1, dtype=float), values.var(axis=1, dtype=float)),
+        values.shape[1],
+    )
+    mean, variance = (loo.mean, loo.variance) if loo else own
+    return (
+        predictive.pearson(observed[None], mean, variance, count),
+        predictive.each_replicate(lambda rows: predictive.pearson(rows, *own, count), values),
+    )
 
 
 def _calibration(analysis: Analysis, outcome: str, alpha: float) -> tuple[Calibration | None, int]:

@@ -163,7 +163,7 @@ def _stored_loo(fit: R) -> PointwiseLoo | None:
     names = stored["pointwise"].attribute("dimnames").value[1].value
     table = stored["pointwise"].value.reshape(-1, len(k)).astype(float)
     columns, unknown = dict(zip(names, table, strict=True)), np.full(len(k), np.nan)
-    return PointwiseLoo(columns["elpd_loo"], columns["p_loo"], k.astype(float), unknown, unknown)
+    return PointwiseLoo(columns["elpd_loo"], columns["p_loo"], k.astype(float), *[unknown] * 4)
 
 
 def outcome(fit: R, response: Response, imputed: bool) -> Outcome:

@@ -71,9 +71,7 @@ def moments(rows: Floats) -> Floats:
 MOMENTS = ("mean", "sd", "minimum", "maximum", "skewness", "zeros")
 
 
-def pearson(values: Floats) -> Callable[[Floats], Floats]:
-    """Pearson's chi-square of data sets, about each observation's replicated mean and variance."""
-    mean, variance = values.mean(axis=1, dtype=float), values.var(axis=1, dtype=float)
+def pearson(rows: Floats, mean: Floats, variance: Floats, replicates: int) -> Floats:
+    """Pearson's chi-square of each row, about means and variances taken from replicates."""
     # Where every replicate is the same count, the variance is below what they can resolve.
-    precision = 1 / np.maximum(variance, 1 / values.shape[1])
-    return lambda rows: (rows - mean) ** 2 @ precision
+    return np.asarray((rows - mean) ** 2 @ (1 / np.maximum(variance, 1 / replicates)))

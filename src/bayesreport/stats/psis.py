@@ -65,6 +65,9 @@ class PointwiseLoo:
     """The leave-one-out probability of a replicate below the observation; NaN without
     replicates."""
     equal: Floats
+    mean: Floats
+    """Of the leave-one-out predictive distribution; NaN without replicates."""
+    variance: Floats
 
 
 @dataclass(frozen=True)
@@ -87,17 +90,20 @@ def leave_one_out(log_lik: Floats, replicates: Replicates | None = None) -> Poin
         efficiency = effective_size(split_chains(likelihood.reshape(chains.shape))) / flat.shape[1]
         weights, k = smooth(-flat, np.nan_to_num(efficiency, nan=1))
         elpd = np.log(np.vecdot(weights, likelihood)) + top
-        below = equal = np.full(len(flat), np.nan)
+        below = equal = mean = variance = np.full(len(flat), np.nan)
         if replicates is not None:
             kept = (
                 weights if len(replicates.draws) == flat.shape[1] else weights[:, replicates.draws]
             )
             values = replicates.values[block]
             seen = replicates.observed[block, None].astype(values.dtype)
-            below, equal = (
-                np.vecdot(kept, side) / kept.sum(1) for side in (values < seen, values == seen)
+            kept = kept / kept.sum(axis=1, keepdims=True)
+            below, equal, mean = (
+                np.vecdot(kept, x) for x in (values < seen, values == seen, values)
             )
-        return np.stack([elpd, np.log(likelihood.mean(axis=1)) + top - elpd, k, below, equal])
+            variance = np.vecdot(kept, (values - mean[:, None]) ** 2)
+        p = np.log(likelihood.mean(axis=1)) + top - elpd
+        return np.stack([elpd, p, k, below, equal, mean, variance])
 
     return PointwiseLoo(*np.hstack(map_blocks(work, len(log_lik), log_lik[0].size)))
 
