@@ -62,7 +62,8 @@ def test_priors_and_predictions_come_from_the_model_which_stays_unchanged(fitted
         "z": ("normal", {"mean": 0, "sd": 1}, "standardised"),
     }
     assert statuses(report)["provenance"] == statuses(report)["posterior_predictive"] == "pass"
-    assert set(finding(report, "effect_priors").power_scaling.scaled) == {"a", "b", "tau", "sigma"}
+    assert set(finding(report, "effect_priors").power_scaling.scaled) == {"a", "b"}
+    assert set(finding(report, "variance_priors").power_scaling.scaled) == {"tau", "sigma"}
     p = {
         name: tree["posterior"][name].to_numpy().reshape(3000, -1)
         for name in ("a", "b", "r", "sigma")
