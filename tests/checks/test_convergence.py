@@ -48,7 +48,7 @@ def test_a_non_finite_draw_never_passes():
     arrays["b"][2, 7] = np.nan
     assert status(arrays) == "caution"
     assert status(arrays, model=Model(sampled=("a", "b"))) == "fail"
-    assert "Some draws of `b` were not finite" in results_opening(
+    assert "`b`, which is infinite or undefined in some or all draws" in results_opening(
         bayesreport.collect(fit_of(arrays))
     )
 

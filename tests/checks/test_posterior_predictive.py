@@ -122,3 +122,17 @@ def test_dispersion_is_judged_although_each_group_has_its_own_rate(extra, alarms
         return found.statistics[-1].misfit or bool(extra and found.influential)
 
     assert sum(misfit(np.random.default_rng(seed)) for seed in range(30)) in alarms
+
+
+def test_an_outlier_is_found_although_a_wide_predictor_hides_it_overall():
+    rng = np.random.default_rng(0)
+    mean = np.linspace(-30, 30, 200)
+    y = rng.normal(mean) + 7 * (np.arange(200) == 100)
+    outcome = Outcome(name="y", observed=y, replicated=rng.normal(mean[:, None], 1, (200, 1000)))
+    found = check(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,))).outcomes[0]
+    (misfit,) = (each for each in found.statistics if each.misfit)
+    assert misfit.observed == pytest.approx(np.abs(y - mean).max(), rel=0.1)
+
+
+def test_a_test_that_could_hardly_fail_is_called_weak(schools):
+    assert "each observation has a parameter of its own" in texts(schools)["manuscript"]

@@ -114,3 +114,16 @@ def test_prior_data_sets_that_overflow_are_counted_and_earn_a_caution(tmp_path):
     assert used.lost / used.draws == pytest.approx(overflowing, abs=0.06)
     assert statuses(found)["prior_predictive"] == "caution"
     assert f"summarise {used.draws - used.lost} data sets" in texts(found)["appendix"]
+
+
+def test_a_wide_prior_scaled_to_the_draws_does_not_vouch_for_a_flat_one(tmp_path):
+    code = (
+        "data { int K; vector[K] y; } parameters { real centre; } model { y ~ normal(centre, 3); }"
+    )
+    found = report(tmp_path, code, SPREAD)
+    assert (statuses(found)["effect_priors"], left_out(found, "effect_priors")) == (
+        "not_run",
+        {"centre": "only_wide"},
+    )
+    listed = '[[sensitivity.priors]]\nlabel = "From a pilot"\nset = { centre = "normal(0, 4)" }'
+    assert statuses(report(tmp_path, code, SPREAD, listed))["effect_priors"] == "pass"

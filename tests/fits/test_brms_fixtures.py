@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import texts
+from support import SHARED, texts
 
 import bayesreport
 from bayesreport import limits
@@ -66,3 +66,23 @@ def test_a_file_that_expands_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(limits, "RDS_BYTES", 20_000)
     with pytest.raises(ReportError, match=r"limit|more than|larger"):
         read_files([FOLDER / "nested.rds"])
+
+
+def test_the_link_of_a_second_formula_is_stated():
+    text = texts(bayesreport.collect(FOLDER / "distributional.rds"))["manuscript"]
+    assert "The coefficients of `sigma`, and their priors, are on the log scale." in text
+    assert "Left out" not in text
+
+
+@pytest.mark.needs("shared")
+@pytest.mark.parametrize(
+    ("name", "contrasts", "dropped"),
+    [("brms_airquality", {"Month": "sum"}, 42), ("brms_tooth", {}, 0)],
+)
+def test_other_contrasts_and_dropped_rows_are_stated(name, contrasts, dropped):
+    report = bayesreport.collect(SHARED / "fits" / name / "fit.rds")
+    assert (report.evidence["model"]["contrasts"], report.evidence["model"]["dropped"]) == (
+        contrasts,
+        dropped,
+    )
+    assert ("42 rows had missing values" in texts(report)["manuscript"]) == bool(dropped)

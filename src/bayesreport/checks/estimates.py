@@ -60,6 +60,11 @@ def all_series(analysis: Analysis) -> list[Series]:
     return [series for group in chosen for series in _series(analysis, group)][:_MOST_SERIES]
 
 
+def _twin(intercept: str, draws: Draws) -> bool:
+    part = intercept.removeprefix("Intercept").lstrip("_")
+    return f"b_{part}{'_' * bool(part)}Intercept" in draws.variables
+
+
 def results(analysis: Analysis) -> Results:
     """Gather them."""
     table = analysis.table
@@ -70,6 +75,8 @@ def results(analysis: Analysis) -> Results:
         for key, varies in zip(draws.keys, table.varying, strict=True)
         if varies and key.name not in focal and not BOOKKEEPING.fullmatch(key.variable)
     }
+    # A centred intercept is a form in which software samples the intercept that it reports.
+    omitted -= {name for name in omitted if name.startswith("Intercept") and _twin(name, draws)}
     order = dict.fromkeys([*(model.main if model else ()), *draws.variables])
     return Results(
         tuple(table[name] for name in analysis.focal),

@@ -85,6 +85,8 @@ class OutcomeFit:
     calibration: Calibration | None
     influential: int
     """The observations with a bad Pareto k, where they are too many for calibration."""
+    own_effects: bool
+    """There is a parameter for each observation, and no left-out prediction to test instead."""
     display: Display
 
     @property
@@ -165,7 +167,9 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         )
         misfits |= (tails == 0) & far
         # Without cross-validation, fitted data lie closer to their predictions than new data would.
-        two_sided = np.array([not name.endswith("dispersion") for name, _ in names], bool)
+        two_sided = np.array(
+            [not name.endswith(("dispersion", "residual")) for name, _ in names], bool
+        )
         misfits &= two_sided | (seen > np.median(simulated, axis=0))
         return [
             Comparison(*name, float(value), analysis.interval(column), float(tail), bool(misfit))
@@ -181,6 +185,11 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         ours, theirs = _dispersion(observed, values, loo)
         names.append(("loo_dispersion" if loo else "dispersion", None))
         seen, simulated = np.append(seen, ours), np.column_stack([simulated, theirs])
+    if kind == "continuous" and len(observed) >= _LEAST_FOR_PIT:
+        largest = predictive.largest_residual(values)
+        names.append(("residual", None))
+        seen = np.append(seen, largest(observed[None]))
+        simulated = np.column_stack([simulated, predictive.each_replicate(largest, values)])
     words = {str(i + 1): word for i, word in enumerate(outcome.categories)}
     names = [(statistic, words.get(level or "", level)) for statistic, level in names]
     # The codes of unordered categories have no mean.
@@ -215,8 +224,15 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         groupings=tuple(groupings),
         calibration=calibration,
         influential=influential,
+        own_effects=not calibration and _has_own_effects(analysis, len(observed)),
         display=display(kind, observed, values, factors, analysis.project.estimates.mass),
     )
+
+
+def _has_own_effects(analysis: Analysis, observations: int) -> bool:
+    draws, model = analysis.fit.posterior, analysis.fit.model
+    names = model.sampled if model and model.sampled else draws.variables
+    return any(len(draws.expand(name)) == observations for name in names)
 
 
 def _spread(simulated: Floats) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.extra_runs import Health, health
 from bayesreport.checks.finding import Coverage, Finding, Interval, Omission, Status, not_run
-from bayesreport.checks.outcome_kind import kind_of
+from bayesreport.checks.outcome_kind import is_nominal, kind_of
 from bayesreport.model.description import Model
 from bayesreport.project.schema import Project
 from bayesreport.runs.study import Request, Simulation, Study
@@ -162,6 +162,8 @@ def _outcome(
     bounded = kind in ("binary", "categories")
     bounds = (float(usable[0].min()), float(usable[0].max())) if bounded else None
     bounds = (0, 1) if kind == "binary" else bounds
+    # The codes of unordered categories have neither ends nor a mean.
+    ordered = not is_nominal(model, name)
     pooled = [None if v is None else predictive.sample_of(v).astype(float) for v in usable]
     means = [None if v is None else v.mean(axis=0, dtype=float) for v in usable]
     return [
@@ -169,11 +171,15 @@ def _outcome(
             name,
             "values",
             pooled,
-            bounds if kind == "categories" else None,
+            bounds if kind == "categories" and ordered else None,
             project.prior_predictive.range,
             project,
         ),
-        *([_predictions(name, "mean", means, bounds, None, project)] if len(usable[0]) > 1 else []),
+        *(
+            [_predictions(name, "mean", means, bounds, None, project)]
+            if len(usable[0]) > 1 and ordered
+            else []
+        ),
     ]
 
 

@@ -80,12 +80,16 @@ def _coverage(
         return Coverage((), (Omission("", "unreliable"),))
     scaled = set(scaling.scaled if scaling and purpose == "effect" else ())
     changes = [change for run in compared for change in run.request.changes]
-    real = {change.parameter for change in changes if model and is_real(change, model)}
+    # A wide prior that is chosen from the draws can expose a heavy tail, but can vouch for nothing.
+    wide = [c for run in compared if run.request.recipe == "proper" for c in run.request.changes]
+    real = {c.parameter for c in changes if model and is_real(c, model) and c not in wide}
     covered, left_out = [], []
     for prior in _priors_for(analysis, purpose):
         names, level = {prior.parameter, prior.variable}, _is_level(prior)
         if names & real or (prior.variable in scaled and not level):
             covered.append(prior.parameter)
+        elif names & {change.parameter for change in wide}:
+            left_out.append(Omission(prior.parameter, "only_wide"))
         elif names & {change.parameter for change in changes}:
             left_out.append(Omission(prior.parameter, "hardly_varied"))
         else:

@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import re
 from collections.abc import Sequence
 
 from bayesreport.documents.html import data_url
@@ -15,6 +16,14 @@ _FACES = (
     ("Report Sans", "DejaVuSans.ttf", "normal", "normal"),
     ("Report Mono", "DejaVuSansMono.ttf", "normal", "normal"),
 )
+
+
+_BEFORE_INLINE = re.compile(r"(?<=[^>\s]) (?=<(?:a|code|em|img|mark|span|strong)\b)")
+
+
+def laid_out(page: str) -> str:
+    """WeasyPrint strands a line's first word when only the space before an element overflows."""
+    return _BEFORE_INLINE.sub("<span> </span>", spelt_out(page))
 
 
 def to_pdfs(pages: Sequence[str]) -> list[bytes]:
@@ -37,5 +46,5 @@ def to_pdfs(pages: Sequence[str]) -> list[bytes]:
         for family, name, weight, style in _FACES
     )
     sheet = weasyprint.CSS(string=faces, font_config=fonts, url_fetcher=fetcher)
-    documents = (weasyprint.HTML(string=spelt_out(page), url_fetcher=fetcher) for page in pages)
+    documents = (weasyprint.HTML(string=laid_out(page), url_fetcher=fetcher) for page in pages)
     return [bytes(each.write_pdf(stylesheets=[sheet], font_config=fonts)) for each in documents]

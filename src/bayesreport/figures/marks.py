@@ -29,8 +29,9 @@ def zero_line(axes: Axes, across: bool = True) -> None:
 def density_axes(panel: Panel, *curves: Curve) -> None:
     """No y axis, and a height that a spike at a boundary cannot run away with."""
     panel.rows = ()
-    tops = [float(np.quantile(curve.y[np.isfinite(curve.y)], 0.995)) for curve in curves]
-    panel.axes.set_ylim(0, 1.08 * max(tops) or 1)
+    heights = (curve.y[np.isfinite(curve.y)] for curve in curves)
+    tops = [float(np.quantile(each, 0.995)) for each in heights if each.size]
+    panel.axes.set_ylim(0, 1.08 * max(tops, default=0) or 1)
 
 
 def steps(axes: Axes, edges: Floats, heights: Floats, fill: bool = False, **line: Any) -> None:

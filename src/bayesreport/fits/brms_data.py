@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -77,6 +78,28 @@ def factors(fit: R, draws: Draws) -> dict[str, Factor]:
             levels = [*map(spelt, levels_of(column))]
             if any(spelt(name) + level in names for level in levels):
                 found[spelt(name)] = _factor([*map(spelt, column.cells())], levels)
+    return found
+
+
+def contrasts(fit: R, draws: Draws) -> dict[str, Literal["sum", "polynomial", "other"]]:
+    """The factors that have coefficients, and are not coded by indicators of their levels."""
+    found: dict[str, Literal["sum", "polynomial", "other"]] = {}
+    names = " ".join(name for name in draws.variables if name.startswith(("b_", "sd_")))
+    for name, column in zip(fit["data"].names, fit["data"].value, strict=True):
+        coding = column.attribute("contrasts")
+        if not re.search(rf"[_:]{re.escape(spelt(name))}", names) or coding.kind == "null":
+            continue
+        if coding.kind == "strings":
+            if coding.first != "contr.treatment":
+                found[name] = "other"
+            continue
+        count = len(levels_of(column))
+        matrix = coding.value.reshape(-1, count).T
+        if np.array_equal(matrix, np.vstack([np.eye(count - 1), -np.ones(count - 1)])):
+            found[name] = "sum"
+        elif not (np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=0) == 1).all()):
+            labels = coding.attribute("dimnames").value
+            found[name] = "polynomial" if labels and labels[-1].first == ".L" else "other"
     return found
 
 

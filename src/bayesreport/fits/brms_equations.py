@@ -29,7 +29,7 @@ _FAMILIES = {
     "zero_inflated_poisson": ("Zero-inflated Poisson", "{mu}; {zi}"),
     "cumulative": ("", "{mu}"),
 }
-_DEFAULT_LINKS = {"sigma": "log", "shape": "log", "phi": "log", "nu": "logm1", "zi": "logit"}
+DEFAULT_LINKS = {"sigma": "log", "shape": "log", "phi": "log", "nu": "logm1", "zi": "logit"}
 """A family from R's own `stats` records no links but that of the mean."""
 _LINKS = {
     **{
@@ -108,7 +108,7 @@ def equations(fit: R, response: Response, draws: Draws) -> list[Equation]:
     predicted = ["mu", *response.form["pforms"].names]
     links = [
         _LINKS.get(
-            family["link" if dpar == "mu" else f"link_{dpar}"].first or _DEFAULT_LINKS.get(dpar, "")
+            family["link" if dpar == "mu" else f"link_{dpar}"].first or DEFAULT_LINKS.get(dpar, "")
         )
         for dpar in predicted
     ]

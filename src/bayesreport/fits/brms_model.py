@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from bayesreport.fits import brms_data
-from bayesreport.fits.brms_equations import equations
+from bayesreport.fits.brms_equations import DEFAULT_LINKS, equations
 from bayesreport.fits.brms_formula import (
     ORDINAL,
     GroupTerm,
@@ -59,6 +59,11 @@ def _likelihood(data: R, response: Response) -> Likelihood:
         censored=brms_data.censored(data, response),
         missing=int(np.isnan(observed).sum()) if "mi" in added and observed is not None else 0,
         reference=response.reference,
+        other_links={
+            name: link
+            for name in response.form["pforms"].names
+            if (link := response.family[f"link_{name}"].first or DEFAULT_LINKS.get(name))
+        },
     )
 
 
@@ -141,6 +146,8 @@ def describe(fit: R, draws: Draws) -> Model:
         complete=bool(lines),
         groups=tuple(groups),
         formulas=tuple(text for each in outcomes for text in _formulas(each)),
+        contrasts=brms_data.contrasts(fit, draws),
+        dropped=len(fit["data"].attribute("na.action").value),
         language="Stan",
         code=tidy(code),
         sampled=() if fixed else tuple(sampled),

@@ -71,6 +71,8 @@ class Likelihood:
     """How many values are missing, and estimated by the model."""
     reference: str | None = None
     """The category that the others are compared with."""
+    other_links: dict[str, str] = field(default_factory=dict)
+    """The link of each further parameter that has predictors of its own, such as `sigma`."""
 
 
 @dataclass(frozen=True)
@@ -123,6 +125,10 @@ class Model:
     groups: tuple[GroupEffect, ...] = ()
     response_scale: ResponseScale | None = None
     formulas: tuple[str, ...] = ()
+    contrasts: dict[str, Literal["sum", "polynomial", "other"]] = field(default_factory=dict)
+    """The factors whose coefficients are not differences from a reference level."""
+    dropped: int = 0
+    """The rows that the software left out for missing values, where it records them."""
     language: str | None = None
     code: str | None = None
     sampled: tuple[str, ...] | None = None

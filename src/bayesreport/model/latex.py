@@ -86,4 +86,4 @@ def prior_latex(prior: Prior) -> str | None:
         ("lkj", "dirichlet", "wishart", "inv_wishart")
     ):
         text += f"\\text{{, {prior.constraint.replace('_', ' ')}}}"
-    return text
+    return text + r"\text{, before other terms reshape it}" * bool(prior.reshaped_by)

@@ -129,7 +129,14 @@ class LiveBambi(Live):
             name = read.family
         link = family.link[family.likelihood.parent].name
         reference = str(response.levels[0]) if type(family).__name__ == "Categorical" else None
-        return replace(read, family=name or read.family, link=_LINKS.get(link), reference=reference)
+        others = set(self.source.formula.additionals_lhs)
+        return replace(
+            read,
+            family=name or read.family,
+            link=_LINKS.get(link),
+            reference=reference,
+            other_links={key: each.name for key, each in family.link.items() if key in others},
+        )
 
     def described(self, fit: Fit) -> Fit:
         """The formula stands in for equations."""

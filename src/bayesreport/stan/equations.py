@@ -266,7 +266,19 @@ class _Writer:
                     used.append(found[1])
                 else:
                     self.complete = False
+                    lines += self._varying(node.text)
         return lines
+
+    def _varying(self, variable: str) -> list[Equation]:
+        """A scalar that a loop sets anew has no subscript, and would pass for a constant."""
+        guards = (guard for step in self.flow.definitions[variable] for guard in step.guards)
+        loop = next((guard for guard in guards if isinstance(guard, s.For)), None)
+        if loop is None or self.flow.types[variable].shape:
+            return []
+        words = r"\text{ is computed anew for each }"
+        return [
+            Equation("definition", latex.symbol(variable) + words + latex.symbol(loop.variable))
+        ]
 
 
 def write_equations(

@@ -75,3 +75,10 @@ def pearson(rows: Floats, mean: Floats, variance: Floats, replicates: int) -> Fl
     """Pearson's chi-square of each row, about means and variances taken from replicates."""
     # Where every replicate is the same count, the variance is below what they can resolve.
     return np.asarray((rows - mean) ** 2 @ (1 / np.maximum(variance, 1 / replicates)))
+
+
+def largest_residual(values: Floats) -> Callable[[Floats], Floats]:
+    """How far a data set's worst value is from its replicates, in their standard deviations."""
+    mean, sd = values.mean(axis=1, dtype=float), values.std(axis=1, dtype=float)
+    weight = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0)
+    return lambda rows: (np.abs(rows - mean) * weight).max(axis=1)
