@@ -136,3 +136,15 @@ def test_an_outlier_is_found_although_a_wide_predictor_hides_it_overall():
 
 def test_a_test_that_could_hardly_fail_is_called_weak(schools):
     assert "each observation has a parameter of its own" in texts(schools)["manuscript"]
+
+
+def test_a_value_outside_its_interval_is_disclosed_although_it_is_no_misfit():
+    replicated = np.linspace(0, 1, 1000)[None]
+    outcome = Outcome(name="y", observed=np.array([0.98]), replicated=replicated)
+    report = bayesreport.collect(
+        fit_of({"b": np.random.default_rng(0).normal(size=(4, 250))}, outcomes=(outcome,))
+    )
+    assert (
+        "no clear misfit for the one value of `y`, although it was 0.98"
+        in texts(report)["manuscript"]
+    )

@@ -81,3 +81,14 @@ def test_an_elpd_difference_needs_likelihoods_in_the_same_units(family, compared
         Analysis(Study(project=Project(), fit=fit("poisson"), runs=(run,)))
     )
     assert (found.models[1].elpd_difference is not None) == compared
+
+
+def test_an_interval_that_just_crosses_zero_is_borderline_and_not_the_same():
+    draws = np.random.default_rng(0).normal(size=(4, 500))
+    draws -= np.quantile(draws, 0.025)
+    run = Run(request=Request(key="run", purpose="effect"), fit=fit_of({"b": draws - 0.02}))
+    found = effect_priors.check(
+        Analysis(Study(project=Project(), fit=fit_of({"b": draws + 0.02}), runs=(run,)))
+    )
+    (shift,) = found.variants[0].shifts
+    assert (shift.conclusion_changed, shift.borderline) == (False, True)

@@ -21,6 +21,7 @@ from bayesreport.stats.psis import PointwiseLoo, pareto_limit
 _ALPHA_OVERALL, _ALPHA_GROUPS, _ALPHA_PIT = 0.02, 0.02, 0.01
 _MOST_REPLICATES = 2000
 _LEAST_REPLICATES = 100
+_ONE_SIDED = ("dispersion", "residual")
 _LEAST_FOR_PIT = 20
 _MOST_HIGH_K = 0.05
 """The share of unreliable leave-one-out predictions past which their calibration is not judged."""
@@ -38,6 +39,12 @@ class Comparison:
     tail: float
     """The smaller share of replicates at least as low, or at least as high."""
     misfit: bool
+
+    @property
+    def doubtful(self) -> bool:
+        """Whether it is outside its interval, though not by enough among so many to be a misfit."""
+        low = self.observed < self.predicted.lower and not self.statistic.endswith(_ONE_SIDED)
+        return not self.misfit and (low or self.observed > self.predicted.upper)
 
     @property
     def gap(self) -> float:
@@ -167,9 +174,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         )
         misfits |= (tails == 0) & far
         # Without cross-validation, fitted data lie closer to their predictions than new data would.
-        two_sided = np.array(
-            [not name.endswith(("dispersion", "residual")) for name, _ in names], bool
-        )
+        two_sided = np.array([not name.endswith(_ONE_SIDED) for name, _ in names], bool)
         misfits &= two_sided | (seen > np.median(simulated, axis=0))
         return [
             Comparison(*name, float(value), analysis.interval(column), float(tail), bool(misfit))

@@ -38,6 +38,8 @@ class Shift:
     resized: bool
     conclusion_changed: bool | None
     """None where there is no conclusion to change, or the draws cannot tell."""
+    borderline: bool = False
+    """The conclusion differs, but by no more than Monte Carlo error could explain."""
     by_rule: bool = False
     """The conclusion is the author's decision, and not whether the interval excludes zero."""
 
@@ -108,6 +110,7 @@ def shift(
         for a, b in ((main.lower, other.lower), (main.upper, other.upper))
         if (a > 0) != (b > 0)
     ]
+    changed = any(abs(a - b) > z * limit_error for a, b in crossed)
     return Shift(
         main=main,
         estimate=other,
@@ -117,9 +120,8 @@ def shift(
         resized=not limits.width_ratio[0] <= ratio <= limits.width_ratio[1]
         and abs(math.log(ratio or 1e-300))
         > z * _WIDTH_ERROR * math.sqrt(sum(1 / n for n in tails)),
-        conclusion_changed=any(abs(a - b) > z * limit_error for a, b in crossed)
-        if signed
-        else None,
+        conclusion_changed=changed if signed else None,
+        borderline=signed and bool(crossed) and not changed,
     )
 
 
@@ -132,11 +134,14 @@ def _by_decision_rule(analysis: Analysis, other: Analysis, found: Shift, z: floa
         if h.threshold and names & subjects(h) and not weigh(analysis, h).refused
     ]
     try:
-        changes = [weigh(analysis, rule).differs_from(weigh(other, rule), z) for rule in rules]
+        pairs = [(weigh(analysis, rule), weigh(other, rule)) for rule in rules]
     except ReportError:
         return found
+    changes = [ours.differs_from(theirs, z) for ours, theirs in pairs]
     changed = any(changes) or (None if None in changes else False)
-    return replace(found, conclusion_changed=changed, by_rule=True) if rules else found
+    near = changed is False and any(a.decision != b.decision for a, b in pairs if not b.refused)
+    ruled = replace(found, conclusion_changed=changed, borderline=near, by_rule=True)
+    return ruled if rules else found
 
 
 def compare(

@@ -66,6 +66,9 @@ def write_equations(model: Any, priors: tuple[Prior, ...]) -> tuple[Equation, ..
         if not (text := _prior(prior, model, write)):
             return ()
         part = "prior" if prior.level == "top" else "hierarchy"
+        joint = prior.family in FAMILIES and FAMILIES[prior.family].support == "joint"
+        many = model[prior.variable].ndim and not (index or prior.constraint or joint)
+        text += latex.EACH * bool(many)
         lines.append(Equation(part, rf"{subject} \sim {text}"))  # type: ignore[arg-type]
     if write.unnamed:
         listed = ",\\ ".join(map(latex.symbol, write.unnamed.values()))

@@ -57,7 +57,11 @@ def to_latex(expr: Expr) -> str:
             return latex.symbol(args[0].text, *indices)
         return f"({to_latex(args[0])})_{{{','.join(indices)}}}"
     if op == "slice":
-        return r"\cdot " if args == (s.NONE, s.NONE) else "{:}".join(map(to_latex, args))
+        return (
+            r"\cdot "
+            if args == (s.NONE, s.NONE)
+            else "{:}".join(_bracketed(end, PRECEDENCE["*"]) for end in args)
+        )
     if op == "prefix":
         return {"!": r"\neg "}.get(expr.text, expr.text) + _bracketed(args[0], level)
     if op == "postfix":
@@ -185,7 +189,8 @@ class _Writer:
                     replace(density, subject=self._at(density.subject, index), args=args),
                     (loop,),
                 )
-        return _qualified(_distributed(density), guards)
+        whole = family and family.support != "joint" and self.flow.rank(density.subject)
+        return _qualified(_distributed(density) + latex.EACH * bool(whole), guards)
 
     def _live(self, guards: tuple[s.Guard, ...]) -> tuple[s.Guard, ...]:
         scalar = self.reading.constants.scalar
@@ -334,7 +339,9 @@ def write_equations(
                 prior.variable, *[index if index[:1].isdigit() else r"\text{rest}"] * bool(index)
             )
             part = "prior" if prior.level == "top" else "hierarchy"
-            lines[part].append(Equation(part, rf"{subject} \sim {simple[prior.parameter]}"))  # type: ignore[arg-type]
+            many = not index and not prior.constraint and writer.flow.types[prior.variable].shape
+            text = rf"{subject} \sim {simple[prior.parameter]}" + latex.EACH * bool(many)
+            lines[part].append(Equation(part, text))  # type: ignore[arg-type]
         elif prior.family in ("flat", "unrecognised"):
             writer.complete = False
     defined = writer.definitions(used)
