@@ -148,3 +148,19 @@ def test_a_value_outside_its_interval_is_disclosed_although_it_is_no_misfit():
         "no clear misfit for the one value of `y`, although it was 0.98"
         in texts(report)["manuscript"]
     )
+
+
+@pytest.mark.parametrize("seed", [0, 1, 42, 123])
+def test_data_made_with_a_common_seed_are_calibrated(seed):
+    y = np.random.default_rng(seed).binomial(1, 0.3, 200) * 1.0
+    rng = np.random.default_rng(999)
+    p = rng.beta(1 + y.sum(), 201 - y.sum(), 1000)
+    log_lik = np.log(np.where(y[:, None], p, 1 - p)).reshape(200, 4, -1)
+    outcome = Outcome(
+        name="y", observed=y, replicated=rng.binomial(1, p, (200, 1000)) * 1.0, log_lik=log_lik
+    )
+    assert (
+        not check(fit_of({"p": p.reshape(4, -1)}, outcomes=(outcome,)))
+        .outcomes[0]
+        .calibration.misfit
+    )

@@ -127,3 +127,9 @@ def test_a_wide_prior_scaled_to_the_draws_does_not_vouch_for_a_flat_one(tmp_path
     )
     listed = '[[sensitivity.priors]]\nlabel = "From a pilot"\nset = { centre = "normal(0, 4)" }'
     assert statuses(report(tmp_path, code, SPREAD, listed))["effect_priors"] == "pass"
+
+
+@pytest.mark.parametrize(("sd", "said"), [(100, True), (3, False)])
+def test_a_comparison_among_wide_priors_says_so(tmp_path, sd, said):
+    code = CAPPED.replace("normal(0, 10)", f"normal(0, {sd})") % 30
+    assert finding(report(tmp_path, code, SPREAD), "effect_priors").all_wide == said

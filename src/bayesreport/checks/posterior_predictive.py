@@ -22,6 +22,8 @@ _ALPHA_OVERALL, _ALPHA_GROUPS, _ALPHA_PIT = 0.02, 0.02, 0.01
 _MOST_REPLICATES = 2000
 _LEAST_REPLICATES = 100
 _ONE_SIDED = ("dispersion", "residual")
+_SEED = 8_271_640_553
+"""Not one that people choose, or data simulated with it would share the transform's noise."""
 _LEAST_FOR_PIT = 20
 _MOST_HIGH_K = 0.05
 """The share of unreliable leave-one-out predictions past which their calibration is not judged."""
@@ -305,7 +307,7 @@ def _calibration(analysis: Analysis, outcome: str, alpha: float) -> tuple[Calibr
     if not np.isfinite(loo.below).all():
         return None, 0
     # Spreading a discrete outcome's probability at random makes the transform uniform.
-    pit = np.sort(loo.below + loo.equal * np.random.default_rng(0).random(len(loo.below)))
+    pit = np.sort(loo.below + loo.equal * np.random.default_rng(_SEED).random(len(loo.below)))
     grid = np.linspace(0, 1, 201)
     difference = pit.searchsorted(grid, "right") / len(pit) - grid
     difference[0] = difference[-1] = 0

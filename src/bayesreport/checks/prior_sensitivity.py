@@ -12,6 +12,7 @@ from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_
 from bayesreport.checks.power_scaling import PowerScaling
 from bayesreport.checks.sensitivity import GroupShifts, PriorEffect, Variant
 from bayesreport.model.description import Prior
+from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
 from bayesreport.runs.requests import is_real, purpose_of
 from bayesreport.runs.study import Purpose
@@ -37,6 +38,8 @@ class PriorSensitivity(Finding):
     effects: tuple[PriorEffect, ...]
     power_scaling: PowerScaling | None
     crowded: tuple[Crowded, ...]
+    all_wide: bool
+    """Every prior that was tried is flat or over ten times as wide as its posterior."""
     groups: GroupShifts | None
 
 
@@ -64,6 +67,19 @@ def _crowded(analysis: Analysis, prior: Prior) -> list[Crowded]:
             if min(bounds) - high < (high - middle) / 4:
                 found.append(Crowded(name, side, sign * float(min(bounds))))
     return found
+
+
+def _is_wide(analysis: Analysis, run: RunRecord) -> bool:
+    draws, quartiles = analysis.fit.posterior, np.array([0.25, 0.75])
+    for prior in run.request.changes:
+        form = marginal(replace(prior, constraint=None))
+        names = [name for each in prior.covers or (prior.parameter,) for name in draws.expand(each)]
+        if not names or (form is None and prior.family != "flat"):
+            return False
+        widest = np.diff(np.quantile(draws.stack(names), quartiles, axis=(1, 2)), axis=0).max()
+        if form and np.ptp(form.quantile(quartiles)) < 10 * widest:
+            return False
+    return bool(run.request.changes)
 
 
 def _is_level(prior: Prior) -> bool:
@@ -128,5 +144,6 @@ def assess(analysis: Analysis, purpose: Purpose) -> Finding:
         effects=sensitivity.prior_effects(analysis, runs),
         power_scaling=scaling,
         crowded=tuple(crowded[:5]),
+        all_wide=bool(compared) and all(_is_wide(analysis, run) for run in compared),
         groups=sensitivity.group_shifts(analysis, runs) if purpose == "variance" else None,
     )

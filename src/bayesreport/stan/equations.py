@@ -62,6 +62,8 @@ def to_latex(expr: Expr) -> str:
             if args == (s.NONE, s.NONE)
             else "{:}".join(_bracketed(end, PRECEDENCE["*"]) for end in args)
         )
+    if op == "prefix" and expr.text == "+":
+        return _bracketed(args[0], level)
     if op == "prefix":
         return {"!": r"\neg "}.get(expr.text, expr.text) + _bracketed(args[0], level)
     if op == "postfix":
