@@ -38,6 +38,8 @@ class PriorSensitivity(Finding):
     effects: tuple[PriorEffect, ...]
     power_scaling: PowerScaling | None
     crowded: tuple[Crowded, ...]
+    same_centres: bool
+    """Every prior that was tried has the centre of the one that it replaces."""
     all_wide: bool
     """Every prior that was tried is flat or over ten times as wide as its posterior."""
     groups: GroupShifts | None
@@ -67,6 +69,13 @@ def _crowded(analysis: Analysis, prior: Prior) -> list[Crowded]:
             if min(bounds) - high < (high - middle) / 4:
                 found.append(Crowded(name, side, sign * float(min(bounds))))
     return found
+
+
+def _keeps_centre(run: RunRecord) -> bool:
+    changes = run.request.changes
+    unbounded = all({"mean", "location"} & set(p.arguments) and p.lower is None for p in changes)
+    stretched = run.request.recipe in ("halved", "doubled", "diffuse")
+    return run.request.recipe == "peaked" or (stretched and unbounded)
 
 
 def _is_wide(analysis: Analysis, run: RunRecord) -> bool:
@@ -144,6 +153,7 @@ def assess(analysis: Analysis, purpose: Purpose) -> Finding:
         effects=sensitivity.prior_effects(analysis, runs),
         power_scaling=scaling,
         crowded=tuple(crowded[:5]),
+        same_centres=bool(compared) and all(map(_keeps_centre, compared)),
         all_wide=bool(compared) and all(_is_wide(analysis, run) for run in compared),
         groups=sensitivity.group_shifts(analysis, runs) if purpose == "variance" else None,
     )
