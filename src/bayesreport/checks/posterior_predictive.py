@@ -63,6 +63,8 @@ class Grouping:
     levels: int
     """Those compared. A group of very few rows is not, because its mean would give them away."""
     too_small: int
+    outside: int
+    """The means outside their intervals, which include the misfits."""
     misfits: int
     means: tuple[Comparison, ...]
     """All levels where they are few, and otherwise those furthest from their prediction."""
@@ -219,7 +221,8 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         )
         shown = rows if len(rows) <= 40 else sorted(rows, key=lambda r: (not r.misfit, r.tail))[:30]
         small, misfits = np.count_nonzero(sizes) - len(used), sum(row.misfit for row in rows)
-        groupings.append(Grouping(name, len(rows), int(small), misfits, tuple(shown)))
+        outside = sum(row.misfit or row.doubtful for row in rows)
+        groupings.append(Grouping(name, len(rows), int(small), outside, misfits, tuple(shown)))
     return OutcomeFit(
         name=outcome.name,
         kind=kind,
