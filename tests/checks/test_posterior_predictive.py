@@ -164,3 +164,16 @@ def test_data_made_with_a_common_seed_are_calibrated(seed):
         .outcomes[0]
         .calibration.misfit
     )
+
+
+def test_one_stray_replicate_does_not_hide_a_clear_misfit():
+    rng = np.random.default_rng(0)
+    replicated = rng.normal(size=(100, 1000))
+    replicated[:, 0] += 1
+    outcome = Outcome(name="y", observed=rng.normal(0.6, 1, 100), replicated=replicated)
+    mean = (
+        check(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,)))
+        .outcomes[0]
+        .statistics[0]
+    )
+    assert (mean.tail, mean.misfit) == (0.001, True)

@@ -172,11 +172,11 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         slack = 1e-6 * simulated.std(axis=0) + 1e-12 * np.abs(seen)
         tails = np.minimum((simulated <= seen + slack).mean(0), (simulated >= seen - slack).mean(0))
         misfits = tails <= alpha / 2 / len(names) - 1 / len(simulated)
-        # Past the replicates' resolution, distance has to stand in for the tail share.
+        # At the edge of the replicates' resolution, distance has to stand in for the tail share.
         far = np.abs(seen - np.median(simulated, axis=0)) > _spread(simulated) * critical_z(
             len(names), alpha
         )
-        misfits |= (tails == 0) & far
+        misfits |= (tails <= alpha / 2 / len(names) + 1 / len(simulated)) & far
         # Without cross-validation, fitted data lie closer to their predictions than new data would.
         two_sided = np.array([not name.endswith(_ONE_SIDED) for name, _ in names], bool)
         misfits &= two_sided | (seen > np.median(simulated, axis=0))
@@ -288,10 +288,7 @@ def _dispersion(
     A fit is drawn towards its data, which hides their spread. So they are set against their
     leave-one-out predictions, where those can be had.
     """
-    own, count = (
-        (values.mean(axis=1, dtype=float), values.var(axis=1, dtype=float)),
-        values.shape[1],
-    )
+    own, count = predictive.mean_and_variance(values), values.shape[1]
     mean, variance = (loo.mean, loo.variance) if loo else own
     return (
         predictive.pearson(observed[None], mean, variance, count),

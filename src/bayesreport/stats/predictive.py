@@ -71,6 +71,17 @@ def moments(rows: Floats) -> Floats:
 MOMENTS = ("mean", "sd", "minimum", "maximum", "skewness", "zeros")
 
 
+def mean_and_variance(values: Floats) -> tuple[Floats, Floats]:
+    """Of each observation's replicates."""
+
+    def work(block: slice) -> Floats:
+        rows = values[block].astype(float)
+        return np.stack([rows.mean(axis=1), rows.var(axis=1)])
+
+    mean, variance = np.hstack(map_blocks(work, len(values), values.shape[1]))
+    return mean, variance
+
+
 def pearson(rows: Floats, mean: Floats, variance: Floats, replicates: int) -> Floats:
     """Pearson's chi-square of each row, about means and variances taken from replicates."""
     # Where every replicate is the same count, the variance is below what they can resolve.
@@ -79,6 +90,7 @@ def pearson(rows: Floats, mean: Floats, variance: Floats, replicates: int) -> Fl
 
 def largest_residual(values: Floats) -> Callable[[Floats], Floats]:
     """How far a data set's worst value is from its replicates, in their standard deviations."""
-    mean, sd = values.mean(axis=1, dtype=float), values.std(axis=1, dtype=float)
+    mean, variance = mean_and_variance(values)
+    sd = np.sqrt(variance)
     weight = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0)
     return lambda rows: (np.abs(rows - mean) * weight).max(axis=1)
