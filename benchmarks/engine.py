@@ -19,8 +19,8 @@ from pathlib import Path
 import numpy as np
 from scipy import stats
 
+from bayesreport.backends.stan import engine
 from bayesreport.errors import NotDerivable
-from bayesreport.stan import engine
 from bayesreport.workers import Workers
 
 DRAWS = 4000

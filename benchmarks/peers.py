@@ -64,8 +64,8 @@ def cmdstan(folder):
     """Compile and fit the example's main model once, and print the seconds that each took."""
     import cmdstanpy
 
+    from bayesreport.backends.stan.finding_files import bind_program
     from bayesreport.project.schema import DataTable
-    from bayesreport.runs.main_fit import bind_program
 
     program, table = folder / "models" / "binomial.stan", folder / "data" / "afterlife.csv"
     data = bind_program(program, table, DataTable(constants={"trials": 3})).reading.data

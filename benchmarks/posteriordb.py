@@ -15,15 +15,15 @@ from pathlib import Path
 
 import numpy as np
 
+from bayesreport.backends.stan import engine
+from bayesreport.backends.stan.data import conform, to_json
+from bayesreport.backends.stan.derive import Deriver
+from bayesreport.backends.stan.describe import describe
+from bayesreport.backends.stan.flow import Flow
+from bayesreport.backends.stan.reading import Reading
 from bayesreport.errors import NotDerivable
-from bayesreport.stan import engine
-from bayesreport.stan.data import conform, to_json
-from bayesreport.stan.derive import Deriver
-from bayesreport.stan.describe import describe
-from bayesreport.stan.flow import Flow
-from bayesreport.stan.parser import read_program
-from bayesreport.stan.printer import show_program
-from bayesreport.stan.reading import Reading
+from bayesreport.language.parser import read_program
+from bayesreport.language.printer import show_program
 from bayesreport.workers import Workers
 
 

@@ -56,17 +56,17 @@ def total(terms):
 
 
 def completed(tree, model):
-    """The fit with all that its model adds, and the means to refit it."""
-    from bayesreport.fits.arviz import read_arviz
-    from bayesreport.runs.pymc_refitter import complete_from_pymc
+    """The fit with all that its model adds."""
+    from bayesreport.backends.arviz.reader import read_arviz
+    from bayesreport.backends.pymc.refitter import complete_from_pymc
 
     return complete_from_pymc(tree, read_arviz(tree), model)
 
 
 def described(model, **shapes):
     """A model's description, which needs the names of the draws and not their values."""
-    from bayesreport.fits.arviz import read_arviz
-    from bayesreport.pymc.live import Live
+    from bayesreport.backends.arviz.reader import read_arviz
+    from bayesreport.backends.pymc.live import PymcModel
 
     rng, dims, posterior = np.random.default_rng(0), {}, {}
     for each in (*model.free_RVs, *model.deterministics):
@@ -74,4 +74,4 @@ def described(model, **shapes):
         shape = shapes.get(each.name) or [len(model.coords[d]) for d in own] or each.type.shape
         posterior[each.name], dims[each.name] = rng.normal(size=(2, 5, *shape)), list(own)
     coords = {name: list(labels) for name, labels in model.coords.items()}
-    return Live(model).described(read_arviz(tree_of(posterior, coords=coords, dims=dims)))
+    return PymcModel(model).described(read_arviz(tree_of(posterior, coords=coords, dims=dims)))

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 from scipy.signal import lfilter
 
-from bayesreport.checks.analysis import Analysis
+from bayesreport.backends.stan.data import conform
+from bayesreport.backends.stan.flow import Flow
+from bayesreport.backends.stan.reading import Reading
 from bayesreport.documents.bundle import editions
 from bayesreport.documents.markdown import to_markdown
 from bayesreport.documents.templating import Templates, evidence_context
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
+from bayesreport.language.parser import parse_program
 from bayesreport.project.schema import Project
+from bayesreport.results.analysis import Analysis
 from bayesreport.runs.study import Study
-from bayesreport.stan.data import conform
-from bayesreport.stan.flow import Flow
-from bayesreport.stan.parser import parse_program
-from bayesreport.stan.reading import Reading
 
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"

@@ -364,7 +364,7 @@ def test_the_table_of_quantities_searches_and_sorts_from_the_keyboard(visit, fol
 @pytest.mark.needs("chromium")
 def test_a_button_copies_its_paragraph(visit):
     page = visit("manuscript")
-    page.locator("p", has_text="Priors.").get_by_role("button").press("Enter")
+    page.locator("p", has_text=re.compile(r"^Priors\.")).get_by_role("button").press("Enter")
     page.get_by_text("Copied").wait_for(timeout=5000)
     copied = page.evaluate("navigator.clipboard.readText()")
     assert copied.startswith("Priors. ")

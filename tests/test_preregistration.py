@@ -7,8 +7,8 @@ from support import MEAN_DATA, MEAN_MODEL, SCHOOLS, command, mean_posterior, mea
 import bayesreport
 from bayesreport import ReportError
 from bayesreport.api.collecting import runner_for
+from bayesreport.api.sources import resolve
 from bayesreport.evidence.preregistration import preregister
-from bayesreport.project.loading import resolve
 
 RULE = "[[hypotheses]]\nlabel = 'Positive'\ninequality = 'mu > 0'\nthreshold = 0.95\n"
 VARIANT = "[[sensitivity.priors]]\nlabel = 'Tight'\nset = { mu = 'normal(0, 0.5)' }\n"

@@ -7,7 +7,7 @@ import pytest
 from support import SHARED, expected, results_opening, statuses
 
 import bayesreport
-from bayesreport.fits.sources import read_files
+from bayesreport.backends.registry import read_files
 from bayesreport.stats import classic
 
 pytestmark = pytest.mark.needs("shared")

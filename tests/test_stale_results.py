@@ -18,8 +18,8 @@ from support import (
 )
 
 import bayesreport
-from bayesreport.runs.cache import FOLDER, Cache
-from bayesreport.stan import engine
+from bayesreport.backends.stan import engine
+from bayesreport.jobs.cache import FOLDER, Cache
 from bayesreport.workers import Workers
 
 QUICK = "[sensitivity]\nrun = false\n"

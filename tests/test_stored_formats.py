@@ -7,7 +7,7 @@ import pytest
 from support import ROOT, command
 
 import bayesreport
-from bayesreport.runs.jobs import StanJob
+from bayesreport.backends.stan.job import StanJob
 
 STORED = ROOT / "tests" / "fixtures" / "release_0_1_0"
 PUBLISHED = json.loads((STORED / "evidence.json").read_text())

@@ -1,7 +1,6 @@
 """Tables as people save them: any usual separator, decimal commas, titles and empty rows."""
 
 import csv
-import difflib
 import io
 import re
 import unicodedata
@@ -17,6 +16,7 @@ from numpy.typing import NDArray
 
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text
+from bayesreport.names import suggestion
 
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", ".", "-", "?"))
 _SUMMARY = frozenset(
@@ -58,13 +58,8 @@ class Table:
         """The same, or an error that suggests the nearest column."""
         if (column := self.find(name)) is not None:
             return column
-        close = difflib.get_close_matches(name, list(self.columns), 1)
-        hint = (
-            f"Did you mean {close[0]}?"
-            if close
-            else f"It has {', '.join(list(self.columns)[:20])}."
-        )
-        raise ReportError(f"{self.source} has no column {name}. {hint}")
+        hint = suggestion(name, list(self.columns), f"It has {', '.join(list(self.columns)[:20])}.")
+        raise ReportError(f"{self.source} has no column {name}.{hint}")
 
     def _rows(self, positions: list[int]) -> str:
         more = f" and {len(positions) - 10:,} more" if len(positions) > 10 else ""

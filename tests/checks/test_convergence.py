@@ -4,6 +4,7 @@ from support import analysis_of, autoregressive, fit_of, results_opening, texts
 
 import bayesreport
 from bayesreport.checks import convergence
+from bayesreport.fits.fit import Transitions
 from bayesreport.model.description import Model
 
 
@@ -59,3 +60,14 @@ def test_zero_one_draws_have_their_mean_and_no_alarm():
     assert report.quantities["mean"][1] == flags.mean()
     for name in ("convergence", "histograms", "effective_sample_size"):
         assert report.record.checks[name].status == "pass"
+
+
+@pytest.mark.parametrize(("offset", "verdict"), [(0, "pass"), (1, "caution")])
+def test_a_log_density_that_does_not_mix_is_named(offset, verdict):
+    density = healthy(1) + offset * np.eye(4)[:, :1]
+    fit = fit_of({"mu": healthy()}, transitions=Transitions(log_density=density))
+    report = bayesreport.collect(fit)
+    manuscript = texts(report)["manuscript"]
+    assert report.record.checks["convergence"].status == verdict
+    assert ("log posterior density" in results_opening(report)) == bool(offset)
+    assert ("the chains converged" in manuscript) != bool(offset)

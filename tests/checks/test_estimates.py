@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import SCHOOLS, finding, fit_of, statuses, texts
+from support import SCHOOLS, finding, fit_of, statuses, texts, write_chains
 
 import bayesreport
 from bayesreport.fits.fit import Outcome
@@ -86,3 +86,18 @@ def test_the_plotted_groups_and_densities_are_those_of_the_draws(schools):
 def test_a_log_density_has_no_direction():
     fit = fit_of({"log_density": RNG.normal(-9, 1, SHAPE)})
     assert bayesreport.collect(fit).record.measured.results.signed == ()
+
+
+@pytest.mark.parametrize("shown", [True, False])
+def test_a_centred_intercept_is_left_out_unless_its_twin_is_shown(shown):
+    arrays = {name: RNG.normal(size=(2, 200)) for name in ("b_x", "b_Intercept", "Intercept")}
+    quantities = {"Intercept": {"focal": False}, "b_Intercept": {"focal": shown}}
+    report = bayesreport.collect(fit_of(arrays), settings={"quantities": quantities})
+    assert report.record.measured.results.omitted == (() if shown else ("b_Intercept", "Intercept"))
+
+
+@pytest.mark.parametrize("depth", [6, 10])
+def test_an_unusual_tree_depth_is_in_the_methods(tmp_path, depth):
+    write_chains(tmp_path, {"mu": RNG.normal(size=(2, 200))}, max_depth=depth)
+    text = texts(bayesreport.collect(tmp_path))["manuscript"]
+    assert (f"with a maximum tree depth of {depth}." in text) == (depth != 10)

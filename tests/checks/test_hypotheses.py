@@ -13,7 +13,7 @@ from support import (
 )
 
 import bayesreport
-from bayesreport.checks import decisions
+from bayesreport.results import decisions
 
 HYPOTHESES = """
 [[hypotheses]]

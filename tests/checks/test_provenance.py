@@ -6,7 +6,7 @@ import pytest
 from support import SCHOOLS, finding, statuses, texts, write_chains
 
 import bayesreport
-from bayesreport.stan import engine
+from bayesreport.backends.stan import engine
 
 
 def edited(tmp_path, file, old, new):

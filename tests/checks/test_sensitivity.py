@@ -5,11 +5,12 @@ import pytest
 from support import autoregressive, fit_of
 
 from bayesreport.checks import effect_priors, longer_run, model_sensitivity, variance_priors
-from bayesreport.checks.analysis import Analysis
 from bayesreport.fits.fit import Outcome
+from bayesreport.jobs.request import Request
 from bayesreport.model.description import Likelihood, Model
 from bayesreport.project.schema import Project
-from bayesreport.runs.study import Request, Run, Study
+from bayesreport.results.analysis import Analysis
+from bayesreport.runs.study import Run, Study
 
 CHECKS = {
     "longer": longer_run,

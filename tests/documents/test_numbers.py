@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bayesreport.checks.quantities import bounded_probability
 from bayesreport.documents import numbers
 from bayesreport.documents.markup import english
+from bayesreport.results.quantities import bounded_probability
 
 
 @pytest.mark.parametrize(

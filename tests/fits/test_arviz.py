@@ -8,7 +8,7 @@ from arviz_base import from_dict
 
 import bayesreport
 from bayesreport import ReportError
-from bayesreport.fits.arviz import read_arviz, read_groups
+from bayesreport.backends.arviz.reader import read_arviz, read_groups
 
 
 def tree():

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from support import SHARED, analysis_of
 
-from bayesreport.checks.estimates import all_series
-from bayesreport.checks.response_scale import responses
-from bayesreport.fits import brms
-from bayesreport.fits.rds import R, deparse, read_rds
+from bayesreport.backends.brms import reader as brms
+from bayesreport.backends.brms.rds import R, deparse, read_rds
 from bayesreport.model.notation import conventional
+from bayesreport.results.estimates import all_series
+from bayesreport.results.response_scale import responses
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "brms"
 
@@ -303,3 +303,10 @@ def test_published_designs_are_read_as_they_were_fitted():
     )
     assert epilepsy.model.response_scale.slopes == ("b_zAge",)
     assert (kidney.model.likelihoods[0].censored, imputed.settings.imputations) == (18, 5)
+
+
+@pytest.mark.parametrize("name", ["sound", "rotated", "horseshoe", "known_errors", "nested"])
+def test_priors_from_the_outcome_are_found_in_versions_that_record_no_source(altered, name):
+    recorded = [prior.from_outcome for prior in read(name).model.priors]
+    older = altered(name, lambda fit: put(fit["prior"], "source", R("null")))
+    assert [prior.from_outcome for prior in older.model.priors] == recorded

@@ -10,8 +10,8 @@ from support import SHARED, texts
 
 import bayesreport
 from bayesreport import limits
+from bayesreport.backends.registry import read_files
 from bayesreport.errors import ReportError
-from bayesreport.fits.sources import read_files
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "brms"
 PRIORS = {

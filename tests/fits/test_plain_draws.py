@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from bayesreport.backends.registry import companions, read_files
 from bayesreport.errors import ReportError
-from bayesreport.fits.sources import companions, read_files
 
 VALUES = np.random.default_rng(0).normal(size=(2, 2, 30)).round(4)
 NAMES = ["mu", "theta[1]"]

@@ -8,7 +8,7 @@ from support import SCHOOLS, SHARED, statuses, texts, write_chains
 
 import bayesreport
 from bayesreport import ReportError
-from bayesreport.fits.sources import read_files, read_object
+from bayesreport.backends.registry import read_files, read_object
 
 RNG = np.random.default_rng(0)
 

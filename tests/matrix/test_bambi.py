@@ -71,7 +71,7 @@ def test_data_from_the_model_pass_and_skewed_data_do_not(kind):
 @pytest.mark.parametrize("kind", ["censored", "weighted"])
 def test_what_replicates_cannot_follow_is_not_compared(kind):
     tree, model = fitted(SOUND, kind)
-    found, fit = checked(tree, model), completed(tree, model)[0].fit
+    found, fit = checked(tree, model), completed(tree, model).fit
     assert (found["provenance"], found["posterior_predictive"]) == ("pass", "not_run")
     assert not {"caution", "fail"} & set(found.values())
     assert (fit.outcomes[0].unlike, fit.model.likelihoods[0].family) == (kind, f"{kind} normal")
@@ -114,7 +114,7 @@ def test_the_centred_intercept_is_scaled_and_another_link_is_no_match():
     stored = {"Intercept": drawn["a"] - 0.375 * drawn["b"], "arm": drawn["b"][..., None]}
     tree = from_bambi(stored, lp, coords={"arm_dim": ["new"]}, dims={"arm": ["arm_dim"]})
     model = made("logit")
-    found, fit = checked(tree, model), completed(tree, model)[0].fit
+    found, fit = checked(tree, model), completed(tree, model).fit
     assert (found["provenance"], found["effect_priors"]) == ("pass", "caution")
     assert fit.log_prior["Intercept"] == pytest.approx(norm.logpdf(drawn["a"], 0, 0.15))
     assert fit.factors["arm"].levels == ("control", "new")
@@ -138,7 +138,7 @@ def test_the_intercept_of_a_distributional_parameter_is_centred_too():
     stored = {"sigma_Intercept": drawn["a"] - 50 * drawn["b"], "sigma_x": drawn["b"]}
     tree = from_bambi({"Intercept": drawn["mu"]} | stored, lp)
     model = bambi.Model(formula, data, priors={"Intercept": normal(0, 5)})
-    found, fit = checked(tree, model), completed(tree, model)[0].fit
+    found, fit = checked(tree, model), completed(tree, model).fit
     assert (found["provenance"], found["effect_priors"]) == ("pass", "pass")
     assert fit.log_prior["sigma_Intercept"] == pytest.approx(norm.logpdf(drawn["a"]))
     assert [(p.centred, p.exact, p.from_outcome) for p in fit.model.priors] == [
@@ -156,7 +156,7 @@ def test_a_default_prior_is_never_called_the_authors():
     tree = from_bambi({name: np.random.default_rng(0).gamma(9, 1, (2, 5)) for name in names}, None)
 
     def origins(model):
-        priors = completed(tree, model)[0].fit.model.priors
+        priors = completed(tree, model).fit.model.priors
         return {prior.parameter: (prior.origin, prior.from_outcome) for prior in priors}
 
     model = bambi.Model("y ~ x", data, family="t")

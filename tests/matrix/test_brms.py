@@ -8,9 +8,9 @@ import pytest
 from support import ROOT, finding, make_project, statuses
 
 import bayesreport
-from bayesreport.fits import brms
+from bayesreport.backends.brms import reader as brms
+from bayesreport.backends.brms.rds import read_rds
 from bayesreport.fits.draws import Draws
-from bayesreport.fits.rds import read_rds
 
 FOLDER = ROOT / "tests" / "fixtures" / "brms"
 OF_CHAINS = ("convergence", "sampler", "histograms", "effective_sample_size")

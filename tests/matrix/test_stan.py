@@ -5,10 +5,10 @@ import pytest
 from support import finding, statuses
 
 import bayesreport
+from bayesreport.backends.stan.data import to_json
+from bayesreport.backends.stan.job import StanJob
 from bayesreport.fits.draws import Draws
-from bayesreport.runs.jobs import StanJob
-from bayesreport.stan.data import to_json
-from bayesreport.stan.engine import Sampling
+from bayesreport.jobs.sampling import Sampling
 
 RNG = np.random.default_rng(3)
 SOUND, SKEWED = RNG.normal(size=150), RNG.lognormal(0, 1.3, size=150) - 0.8

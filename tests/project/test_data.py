@@ -5,9 +5,10 @@ import pytest
 from support import reading_of
 
 from bayesreport import ReportError
-from bayesreport.project.binding import bind, load_data
+from bayesreport.backends.stan.binding import bind
+from bayesreport.backends.stan.data import to_json
+from bayesreport.project.data import load_data
 from bayesreport.project.schema import DataTable
-from bayesreport.stan.data import to_json
 
 PROGRAM = """
 data { int N; int J; int K; array[N] int<lower=1, upper=J> land; matrix[N, K] X;

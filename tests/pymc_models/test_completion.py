@@ -6,8 +6,8 @@ from pymc_support import SAMPLING, completed, interpreted, on_grid, total, tree_
 from scipy import stats
 
 import bayesreport
+from bayesreport.backends.arviz.reader import read_arviz
 from bayesreport.errors import NotDerivable
-from bayesreport.fits.arviz import read_arviz
 
 pytestmark = [pytest.mark.needs("pymc"), pytest.mark.usefixtures("interpreted")]
 Y = np.random.default_rng(0).normal(0.3, 1, 20)
@@ -33,12 +33,12 @@ def test_a_potential_withholds_the_bayes_factor_loo_and_draws_from_the_priors():
         pm.Potential("shrink", pm.logp(pm.Normal.dist(0, 0.3), model["b"]))
     posterior, lp = on_grid(lambda b: mean_density(b) + norm(b, 0, 0.3), b=(-1, 1))
     tree = tree_of(posterior, lp, prior={"b": 10 * posterior["b"]})
-    done, refitter = completed(tree, model)
+    done = completed(tree, model)
     assert done.provenance.draws and not done.provenance.mismatch
     assert done.fit.outcomes[0].log_lik is None and done.fit.prior is None
     assert "shrink" in done.gaps["log_lik"]
     with pytest.raises(NotDerivable, match="shrink"):
-        refitter.simulate((), 10, 1)
+        done.refitter.simulate((), 10, 1)
     hypothesis = {"label": "h", "quantity": "b", "null": 0}
     report = bayesreport.collect(tree, model=model, settings={"hypotheses": [hypothesis]})
     assert getattr(report.record.measured.hypotheses[0].main, "log_factor", None) is None
@@ -50,26 +50,26 @@ def test_a_hard_constraint_leaves_the_likelihood_whole():
     with mean_model() as model:
         pm.Potential("positive", pm.math.switch(model["b"] > 0, 0, -np.inf))
     posterior, lp = on_grid(mean_density, draws=20, b=(0.01, 1))
-    fit = completed(tree_of(posterior, lp), model)[0].fit
+    fit = completed(tree_of(posterior, lp), model).fit
     assert fit.outcomes[0].log_lik == pytest.approx(norm(Y[:, None, None], posterior["b"]))
     assert fit.model.priors[0].reshaped_by == ("positive",)
 
 
 def test_the_potential_energy_of_a_jax_sampler_is_the_same_density():
     posterior, lp = on_grid(mean_density, draws=20, b=(-1, 2))
-    done = completed(tree_of(posterior, -lp, "numpyro"), mean_model())[0]
+    done = completed(tree_of(posterior, -lp, "numpyro"), mean_model())
     assert done.provenance.draws == 40 and not done.provenance.mismatch
     assert [each.name for each in done.fit.settings.software] == ["NumPyro", "PyMC"]
-    assert completed(tree_of(posterior, -lp, "numpyro"), mean_model(Y + 1))[0].provenance.mismatch
+    assert completed(tree_of(posterior, -lp, "numpyro"), mean_model(Y + 1)).provenance.mismatch
 
 
 def test_other_data_or_other_sizes_are_a_mismatch_with_no_log_density():
     posterior, _ = on_grid(mean_density, draws=20, b=(-1, 2))
     tree = tree_of(posterior, observed_data={"y": Y})
-    assert not completed(tree, mean_model())[0].provenance.mismatch
-    assert completed(tree, mean_model(Y + 1))[0].provenance.stored_differ == ("y",)
+    assert not completed(tree, mean_model()).provenance.mismatch
+    assert completed(tree, mean_model(Y + 1)).provenance.stored_differ == ("y",)
     wide = tree_of({"b": np.stack([posterior["b"]] * 2, axis=2)})
-    assert completed(wide, mean_model())[0].provenance.missing == ("b",)
+    assert completed(wide, mean_model()).provenance.missing == ("b",)
 
 
 def test_a_compound_step_is_no_mismatch_and_names_both_samplers():
@@ -78,7 +78,7 @@ def test_a_compound_step_is_no_mismatch_and_names_both_samplers():
     with pm.Model() as model:
         pm.Normal("y", pm.Normal("b") + 0.3 * pm.Bernoulli("z", 0.5), 1, observed=Y)
     tree = pm.sample(40, tune=40, model=model, nuts_sampler="pymc", **SAMPLING)
-    done = completed(tree, model)[0]
+    done = completed(tree, model)
     assert not done.provenance.mismatch
     assert done.fit.settings.algorithm == "compound"
     assert done.fit.settings.steps == ("the No-U-Turn sampler", "a Metropolis-within-Gibbs sampler")
@@ -110,7 +110,7 @@ def test_missing_values_are_counted_and_are_neither_priors_nor_groups():
     posterior = {"b": b, "bmi_unobserved": lost[..., :2], "y_unobserved": lost[..., 2:]}
     seen = {"bmi_observed": x[2:], "y_observed": y[:17]}
     whole = {"y": np.concatenate([np.tile(y[:17], (2, 30, 1)), lost[..., 2:]], axis=2)}
-    fit = completed(tree_of(posterior | whole, observed_data=seen), model)[0].fit
+    fit = completed(tree_of(posterior | whole, observed_data=seen), model).fit
     assert [(each.outcome, each.missing) for each in fit.model.likelihoods] == [
         ("bmi", 2),
         ("y", 3),
@@ -130,7 +130,7 @@ def test_a_joint_density_gives_no_pointwise_terms():
         kernel = pm.Gamma("eta", 5, 5) ** 2 * pm.gp.cov.ExpQuad(1, 1)
         process = pm.gp.Marginal(cov_func=kernel)
         process.marginal_likelihood("y", X=np.arange(6.0)[:, None], y=Y[:6], sigma=1)
-    done = completed(tree_of({"eta": np.random.default_rng(0).gamma(5, 0.2, (2, 10))}), model)[0]
+    done = completed(tree_of({"eta": np.random.default_rng(0).gamma(5, 0.2, (2, 10))}), model)
     assert done.fit.outcomes[0].log_lik is None
     assert "joint density" in done.gaps["log_lik"]
     assert (done.fit.model.priors[0].role, done.fit.model.priors[0].power) == ("scale", 1)
@@ -144,7 +144,7 @@ def test_initial_values_do_not_stop_the_likelihood_of_a_mixture():
         mu = pm.Normal("mu", 0, 3, shape=2, transform=ordered, initval=[-1, 1])
         pm.NormalMixture("y", [0.3, 0.7], mu=mu, sigma=1, observed=Y)
     draws = np.sort(np.random.default_rng(0).normal(size=(2, 10, 2)))
-    done = completed(tree_of({"mu": draws}), model)[0]
+    done = completed(tree_of({"mu": draws}), model)
     right = np.log(stats.norm.pdf(Y[0], draws) @ [0.3, 0.7])
     assert done.fit.outcomes[0].log_lik[0] == pytest.approx(right)
     assert (done.gaps, done.fit.model.equations) == ({}, ())
@@ -155,5 +155,5 @@ def test_a_failure_in_pymc_keeps_its_message():
 
     with pm.Model() as model:
         pm.CustomDist("y", pm.Normal("b"), logp=lambda value, b: -((value - b) ** 2), observed=Y)
-    done = completed(tree_of(on_grid(mean_density, draws=10, b=(-1, 2))[0]), model)[0]
+    done = completed(tree_of(on_grid(mean_density, draws=10, b=(-1, 2))[0]), model)
     assert "random" in done.gaps["replicates"]

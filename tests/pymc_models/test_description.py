@@ -178,8 +178,8 @@ def test_likelihoods_are_named_with_what_was_done_to_them(pm):
 def test_a_new_prior_has_its_own_density_and_sheds_the_old_bounds(
     pm, family, arguments, upper, right
 ):
-    from bayesreport.pymc.reshaping import restriction
-    from bayesreport.pymc.variants import with_priors
+    from bayesreport.backends.pymc.reshaping import restriction
+    from bayesreport.backends.pymc.variants import with_priors
 
     pm.Normal("y", 0, pm.Uniform("s", 0, 0.5, initval=0.2), observed=Y)
     new = Prior(parameter="s", family=family, arguments=arguments, lower=0.0, upper=upper)
@@ -190,7 +190,7 @@ def test_a_new_prior_has_its_own_density_and_sheds_the_old_bounds(
 
 
 def test_a_prior_that_pymc_lacks_is_refused():
-    from bayesreport.pymc.distributions import in_pymc
+    from bayesreport.backends.pymc.distributions import in_pymc
 
     with pytest.raises(NotDerivable, match="new prior of s"):
         in_pymc(Prior(parameter="s", family="frechet", arguments={"shape": 2, "scale": 1}))
@@ -206,7 +206,7 @@ def test_a_length_scale_is_no_variance(pm):
 def test_a_fingerprint_follows_bounds_data_and_hand_written_densities():
     import pymc as pm
 
-    from bayesreport.pymc.variants import fingerprint
+    from bayesreport.backends.pymc.variants import fingerprint
 
     def made(upper=2, data=Y, power=2):
         with pm.Model() as model:

@@ -131,7 +131,7 @@ def test_bambi_has_its_centred_intercept_said_so_and_can_be_refitted(tmp_path):
         d for d in report.record.measured.results.densities if d.name == "Intercept"
     ).prior
     assert statuses(report)["provenance"] == statuses(report)["posterior_predictive"] == "pass"
-    groups = completed(tree, model)[0].fit.groupings["site"]
+    groups = completed(tree, model).fit.groupings["site"]
     assert (groups.levels, groups.codes.tolist()) == (tuple("012345"), GROUP.tolist())
     # The predictor's mean is 3, so a centred intercept would be 6 lower.
     assert tight_estimate(report, "Intercept").mean == pytest.approx(
@@ -192,7 +192,7 @@ def test_the_members_of_a_numpyro_ensemble_are_walkers():
     import numpyro
     from numpyro import infer
 
-    from bayesreport.fits.numpyro import read_numpyro
+    from bayesreport.backends.numpyro.reader import read_numpyro
 
     kernel = infer.AIES(lambda: numpyro.sample("mu", numpyro.distributions.Normal()))
     options = {"num_chains": 4, "chain_method": "vectorized", "progress_bar": False}

@@ -8,11 +8,11 @@ from scipy import stats
 from support import ROOT, SHARED, expected, finding, statuses
 
 import bayesreport
+from bayesreport.backends.brms.rds import read_rds
+from bayesreport.backends.brms.through_r import complete_in_r
+from bayesreport.backends.registry import read_files
 from bayesreport.errors import NotDerivable
-from bayesreport.fits.rds import read_rds
-from bayesreport.fits.sources import read_files
-from bayesreport.runs.brms_r import complete_in_r
-from bayesreport.runs.execution import Runner
+from bayesreport.jobs.execution import Runner
 
 pytestmark = pytest.mark.needs("r")
 FIXTURES = ROOT / "tests" / "fixtures" / "brms"

@@ -25,9 +25,10 @@ from support import (
 )
 
 import bayesreport
-from bayesreport.evidence import collector
-from bayesreport.runs import jobs
-from bayesreport.runs.cache import FOLDER, Cache
+from bayesreport import pipeline
+from bayesreport.backends.stan.job import StanJob
+from bayesreport.jobs.cache import FOLDER, Cache
+from bayesreport.jobs.sampling import Sampling
 
 VARIANTS = """
 [[sensitivity.priors]]
@@ -110,7 +111,7 @@ def exact_loo(sd):
 def test_a_change_of_wording_samples_and_computes_nothing(tmp_path, monkeypatch):
     folder = mean_project(tmp_path, "[quantities.mu]\nlabel = 'Old'\n[priors.mu]\nwhy = ''\n")
     first = bayesreport.collect(folder)
-    monkeypatch.setattr(collector, "gather", lambda *_: pytest.fail("something was computed"))
+    monkeypatch.setattr(pipeline, "gather", lambda *_: pytest.fail("something was computed"))
     mean_project(folder, "[quantities.mu]\nlabel = 'New'\n[priors.mu]\nwhy = 'Because'\n")
     second = bayesreport.collect(folder)
     assert (statuses(first)["priors"], statuses(second)["priors"]) == ("needs_author", "pass")
@@ -192,8 +193,8 @@ def test_a_drift_brings_the_run_four_times_as_long(tmp_path):
 
 
 def test_a_job_is_named_by_what_it_samples():
-    settings = jobs.Sampling(4, 100, 100, 1, 1, 0.8, 10)
-    job = jobs.StanJob(MEAN_MODEL, "{}", settings)
+    settings = Sampling(4, 100, 100, 1, 1, 0.8, 10)
+    job = StanJob(MEAN_MODEL, "{}", settings)
     others = [
         replace(job, code=MEAN_MODEL.replace("(0, 2)", "(0, 3)")),
         replace(job, data='{"N": 1}'),

@@ -54,7 +54,7 @@ def test_the_engine_agrees_with_cmdstan_on_densities_predictions_and_draws(tmp_p
     bare.mkdir()
     (bare / "model.stan").write_text(PROGRAM.partition("generated")[0])
     (bare / "data.json").write_text(json.dumps(data))
-    from bayesreport.fits.sources import cmdstanpy_files
+    from bayesreport.backends.stan.csv_files import cmdstanpy_files
 
     for file in cmdstanpy_files(fit):
         lines = (

@@ -12,8 +12,8 @@ from support import SHARED, expected, reading_of
 
 import bayesreport
 from bayesreport import workers as worker_module
+from bayesreport.backends.stan.derive import Deriver
 from bayesreport.errors import NotDerivable
-from bayesreport.stan.derive import Deriver
 
 A, N = 0.7, 40
 ZIP = (
@@ -112,7 +112,7 @@ def test_an_unnormalised_density_is_not_simulated(workers):
 
 
 def test_the_self_check_catches_a_wrong_rewrite(workers, monkeypatch):
-    from bayesreport.stan.rewrite import Rewrite
+    from bayesreport.backends.stan.rewrite import Rewrite
 
     right = Rewrite.code
     monkeypatch.setattr(Rewrite, "code", lambda self: right(self).replace("| a, 2)", "| a, 3)"))
@@ -159,8 +159,8 @@ def test_loo_without_a_log_lik_matches_r(name):
 @pytest.mark.needs("shared")
 @pytest.mark.parametrize("name", ["binomial", "ordinal", "zero_inflated"])
 def test_brms_programs_get_a_log_likelihood_and_replicates(workers, name):
-    from bayesreport.stan.priors import read_priors
-    from bayesreport.stan.simulate import draw_priors
+    from bayesreport.backends.stan.priors import read_priors
+    from bayesreport.backends.stan.simulate import draw_priors
 
     folder = SHARED / "fits" / "brms_programs"
     reading = reading_of(

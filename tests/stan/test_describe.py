@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from support import reading_of
 
+from bayesreport.backends.stan.describe import describe
+from bayesreport.backends.stan.structure import has_known_errors
 from bayesreport.model.description import GroupEffect, Likelihood
-from bayesreport.stan.describe import describe
-from bayesreport.stan.structure import has_known_errors
 
 DATA = {"N": 5, "y": [1, 2, 3, 4, 4], "c": [0, 0, 0, 1, 1], "w": [1, 2, 0.5, 1, 1], "K": 7, "U": 4}
 DATA |= {"g": [1, 2, 1, 2, 1], "X": np.ones((5, 2))}

@@ -5,16 +5,16 @@ import pytest
 from scipy import integrate, stats
 from support import reading_of
 
+from bayesreport.backends.stan import engine
+from bayesreport.backends.stan.derive import Deriver
+from bayesreport.backends.stan.describe import describe
+from bayesreport.backends.stan.marginal_likelihood import log_marginal_likelihood
+from bayesreport.backends.stan.simulate import draw_priors
+from bayesreport.backends.stan.variants import with_priors
 from bayesreport.errors import NotDerivable
+from bayesreport.language.printer import show_program
 from bayesreport.model.description import Prior
 from bayesreport.model.notation import conventional
-from bayesreport.stan import engine
-from bayesreport.stan.derive import Deriver
-from bayesreport.stan.describe import describe
-from bayesreport.stan.marginal_likelihood import log_marginal_likelihood
-from bayesreport.stan.printer import show_program
-from bayesreport.stan.simulate import draw_priors
-from bayesreport.stan.variants import with_priors
 
 OWN = """functions { real own_lpdf(real x, real m) { return -square(x - m) * m; }
 real checked(real x) { if (x < 0) reject("no"); return x; } }"""

@@ -5,21 +5,22 @@ import pytest
 from scipy import stats
 
 import bayesreport
+from bayesreport.backends.stan.binding import bind
+from bayesreport.backends.stan.completion import complete
+from bayesreport.backends.stan.data import to_json
+from bayesreport.backends.stan.job import StanJob
+from bayesreport.backends.stan.reading import Reading
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
+from bayesreport.jobs.job import digest
+from bayesreport.jobs.sampling import Sampling
+from bayesreport.language.parser import parse_program
+from bayesreport.language.printer import show_program
 from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.marginal import marginal
-from bayesreport.project.binding import bind
 from bayesreport.project.schema import DataTable
-from bayesreport.runs.jobs import StanJob, digest
-from bayesreport.runs.stan_fits import complete
-from bayesreport.stan.data import to_json
-from bayesreport.stan.engine import Sampling
-from bayesreport.stan.parser import parse_program
-from bayesreport.stan.printer import show_program
-from bayesreport.stan.reading import Reading
 
 RNG = np.random.default_rng(5)
 N = 12

@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 from support import EXAMPLE, reading_of
 
 from bayesreport import ReportError
-from bayesreport.stan import syntax as s
-from bayesreport.stan.describe import describe
-from bayesreport.stan.parser import parse_expression, parse_program, read_program
-from bayesreport.stan.printer import PRECEDENCE, show, show_program
+from bayesreport.backends.stan.describe import describe
+from bayesreport.language import syntax as s
+from bayesreport.language.parser import parse_expression, parse_program, read_program
+from bayesreport.language.printer import PRECEDENCE, show, show_program
 
 SOURCE = (EXAMPLE / "models" / "zero_inflated.stan").read_text()
 BINARY = [op for op in PRECEDENCE if op not in ("?", "prefix")]

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from support import SCHOOLS, SHARED, command, reading_of
 
+from bayesreport.backends.stan.describe import describe
 from bayesreport.model.marginal import marginal
-from bayesreport.stan.describe import describe
 
 
 def priors(parameters, model, data="", values=None, more=""):
@@ -128,3 +128,13 @@ def test_brms_programs_have_their_lprior_terms_read():
         "sd_1": ("normal", 0, 1), "z_1": ("std_normal",), "L_1": ("lkj_corr_cholesky", 2),
     }  # fmt: skip
     assert [p.level for p in model.priors].count("standardised") == 1
+
+
+def test_a_unit_prior_that_a_function_scales_is_no_effect_prior():
+    code = """functions { vector curve(real size, vector z) {
+      vector[3] weight = rep_vector(size, 3); return cumulative_sum(weight .* z); } }
+    data { vector[3] y; } parameters { real<lower=0> size; vector[3] z; vector[3] b; }
+    model { size ~ exponential(1); z ~ std_normal(); b ~ std_normal();
+      y ~ normal(b + curve(size, z), 1); }"""
+    levels = {prior.parameter: prior.level for prior in describe(reading_of(code)).priors}
+    assert (levels["z"], levels["b"]) == ("standardised", "top")

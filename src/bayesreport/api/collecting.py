@@ -7,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from bayesreport.api.report import Report
+from bayesreport.api.sources import resolve
 from bayesreport.evidence import verification
-from bayesreport.evidence.collector import collect_measurements
-from bayesreport.evidence.record import conclude
 from bayesreport.evidence.verification import Verification
+from bayesreport.jobs.cache import FOLDER
+from bayesreport.jobs.execution import Runner
+from bayesreport.pipeline import examine
 from bayesreport.progress import Progress
-from bayesreport.project.loading import Inputs, resolve
-from bayesreport.runs.cache import FOLDER
-from bayesreport.runs.execution import Runner
+from bayesreport.project.inputs import Inputs
 
 
 def runner_for(
@@ -73,8 +73,8 @@ def collect(
     options["title"] = title or options.get("title")
     inputs = resolve(fit, model, data, refit, options)
     with runner_for(inputs, cache, scheduler, progress) as runner:
-        measured = collect_measurements(inputs, runner)
-    return Report(conclude(measured, inputs), filter(None, [runner.cache.trouble]))
+        evidence = examine(inputs, runner)
+    return Report(evidence, filter(None, [runner.cache.trouble]))
 
 
 def recompute(
@@ -92,6 +92,6 @@ def recompute(
     options = verification.settings_of(published, own.project)
     inputs = replace(resolve(sources, model, data, refit, options), trusted=False, use_r=refit)
     with runner_for(inputs, cache, scheduler, progress) as runner:
-        measured = collect_measurements(inputs, runner)
-    recomputed = Report(conclude(measured, inputs)).evidence
-    return verification.verify(published, recomputed, measured.table.names)
+        evidence = examine(inputs, runner)
+    recomputed = Report(evidence).evidence
+    return verification.verify(published, recomputed, evidence.measured.table.names)

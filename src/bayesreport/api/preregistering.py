@@ -7,8 +7,8 @@ from typing import Any
 
 from bayesreport.api.collecting import runner_for
 from bayesreport.api.report import DEFAULT_FORMATS, Written, save
+from bayesreport.api.sources import resolve
 from bayesreport.progress import Progress
-from bayesreport.project.loading import resolve
 from bayesreport.project.plan import PLAN_FILE, freeze
 
 

@@ -4,19 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from bayesreport.api.collecting import runner_for
-from bayesreport.checks.analysis import Analysis
+from bayesreport.api.sources import resolve
+from bayesreport.backends.registry import load, open_model
 from bayesreport.errors import ReportError
 from bayesreport.evidence.labels import Labels
 from bayesreport.files import replacing
-from bayesreport.project.binding import load_data
-from bayesreport.project.loading import PROJECT_FILE, Inputs, resolve
+from bayesreport.project.data import load_data
+from bayesreport.project.inputs import Inputs
+from bayesreport.project.project_file import PROJECT_FILE
 from bayesreport.project.starter import starter
+from bayesreport.results.analysis import Analysis
 from bayesreport.runs.listing import list_work
-from bayesreport.runs.main_fit import load_main, program_beside
 from bayesreport.runs.study import Study
-from bayesreport.stan.describe import describe
-from bayesreport.stan.parser import read_program
-from bayesreport.stan.reading import Reading
 from bayesreport.tables import Table
 
 
@@ -33,22 +32,20 @@ def init(
             f"{inputs.folder} is a project already. Give the fit or the program itself."
         )
     source = load_data(inputs.data) if inputs.data else None
-    bare = Reading(*read_program(inputs.model), {}) if inputs.model else None
+    file = open_model(inputs.model) if inputs.model else None
     table = source if isinstance(source, Table) else None
-    unbound = (
-        [n for n, type in bare.flow.data.items() if type.shape and not table.find(n)]
-        if bare and table
-        else []
-    )
-    described, settings, program = describe(bare) if bare else None, None, inputs.model
+    arrays = [name for name, many in file.data_names.items() if many] if file else []
+    unbound = [name for name in arrays if table and not table.find(name)]
+    described, settings, program = file.describe(None) if file else None, None, inputs.model
     focal = list(described.main[:12]) if described else []
     if inputs.fit:
         loose = Inputs(project=inputs.project, fit=inputs.fit) if unbound else inputs
         with runner_for(inputs, None, None, None) as runner:
-            fit = load_main(loose, runner).completed.fit
+            loaded = load(loose, runner)
+        fit = loaded.fit
         described, settings = fit.model or described, fit.settings
         focal = list(Analysis(Study(project=inputs.project, fit=fit)).focal)
-        program = program or program_beside(inputs, fit)[0]
+        program = program or loaded.model_file
     files = {
         "stan": [program] * bool(program),
         "data": [inputs.data] * bool(source),

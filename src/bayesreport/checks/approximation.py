@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding, not_run, verdict
+from bayesreport.results.analysis import Analysis
 from bayesreport.stats.psis import pareto_limit, smooth
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding, not_run, verdict
 from bayesreport.fits.draws import Draws
+from bayesreport.results.analysis import Analysis
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.uniformity import uniform_p_values
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.finding import Finding, Named, Status, not_run, verdict
-from bayesreport.checks.quantities import Estimate
+from bayesreport.checks.finding import Finding, Status, not_run, verdict, without_chains
+from bayesreport.fits.draws import Draws
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.quantities import Estimate, Named
 from bayesreport.stats.arrays import Floats, Ints, spread_out
 from bayesreport.stats.classic import gelman_rubin, geweke, multivariate_gelman_rubin
 
@@ -28,6 +29,8 @@ class Mixing:
     constant: Named
     broken: bool
     """A sampled parameter is stuck or not finite."""
+    log_density: float | None
+    """Its R-hat, where that is above the limit for caution and above every quantity's."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,13 @@ class Convergence(Finding):
     """The Gelman-Rubin factor and its upper limit, shaped (limit, quantity, length)."""
 
 
+def _log_density_rhat(analysis: Analysis) -> float:
+    values = analysis.fit.transitions.log_density
+    if values is None:
+        return np.nan
+    return analysis.summarised(Draws.from_arrays({"log density": values})).at(0).rhat
+
+
 def mixing(analysis: Analysis) -> Mixing:
     """Judge R-hat, and look for chains that never move."""
     table, draws, model = analysis.table, analysis.fit.posterior, analysis.fit.model
@@ -71,9 +81,12 @@ def mixing(analysis: Analysis) -> Mixing:
         stuck = s.stuck if table.varying.any() else s.constant
         broken = bool((s.stuck | ~table.varying).all()) and draws.length > 1
     high = s.rhat > analysis.limits.rhat_caution
+    overall = _log_density_rhat(analysis)
+    lagging = overall > np.fmax.reduce(s.rhat, initial=analysis.limits.rhat_caution)
     status = verdict(
         fail=broken or (s.rhat > analysis.limits.rhat_fail).any(),
         caution=high.any()
+        or lagging
         or stuck.any()
         or not s.finite.all()
         or draws.chains == analysis.fit.settings.imputations,
@@ -89,12 +102,13 @@ def mixing(analysis: Analysis) -> Mixing:
         non_finite=table.named(~s.finite),
         constant=table.named(s.constant & ~stuck),
         broken=broken,
+        log_density=overall if lagging else None,
     )
 
 
 def check(analysis: Analysis) -> Finding:
     """R-hat decides. The Gelman-Rubin factor and Geweke's z are for the reader."""
-    if finding := analysis.without_chains():
+    if finding := without_chains(analysis.fit.settings.kind):
         return finding
     found, draws = mixing(analysis), analysis.fit.posterior
     if found.status == Status.NOT_RUN:

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.decisions import weigh
 from bayesreport.checks.finding import Finding, Status, not_run
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.decisions import weigh
 
 
 @dataclass(frozen=True)

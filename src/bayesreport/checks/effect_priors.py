@@ -1,8 +1,8 @@
 """Point 8: do the results hold under other priors on the effects?"""
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding
 from bayesreport.checks.prior_sensitivity import assess
+from bayesreport.results.analysis import Analysis
 
 
 def check(analysis: Analysis) -> Finding:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.finding import Finding, Named, not_run, verdict
-from bayesreport.checks.quantities import Estimate
+from bayesreport.checks.finding import Finding, not_run, verdict, without_chains
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.quantities import Estimate, Named
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.ess import autocorrelation
 
@@ -34,7 +34,7 @@ class EffectiveSampleSize(Finding):
 
 def check(analysis: Analysis) -> Finding:
     """The smaller of bulk and tail ESS is judged."""
-    if finding := analysis.without_chains():
+    if finding := without_chains(analysis.fit.settings.kind):
         return finding
     table, draws = analysis.table, analysis.fit.posterior
     s = table.summary

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks import convergence
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding, Status, not_run, verdict, worst
 from bayesreport.fits.fit import Settings
-from bayesreport.runs.study import Request
+from bayesreport.jobs.request import Request
+from bayesreport.results.analysis import Analysis
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -70,21 +70,8 @@ def not_applicable(why: str) -> Finding:
     return Finding(status=Status.NOT_APPLICABLE, why=why)
 
 
-@dataclass(frozen=True)
-class Named:
-    """How many quantities share a trait, and the first few of them."""
-
-    count: int
-    names: tuple[str, ...]
-
-    def __bool__(self) -> bool:
-        return self.count > 0
-
-
-@dataclass(frozen=True)
-class Interval:
-    """The median and central interval of simulated values."""
-
-    point: float
-    lower: float
-    upper: float
+def without_chains(kind: str) -> Finding | None:
+    """The finding of any check on Markov chains, where the draws are of another kind."""
+    if kind == "walkers":
+        return not_run(kind)
+    return None if kind == "mcmc" else not_applicable(kind)

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.finding import Finding, Named, not_applicable, not_run, verdict
+from bayesreport.checks.finding import Finding, not_applicable, not_run, verdict
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.quantities import Named
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import (
     SPACING_LEVELS,

@@ -2,33 +2,35 @@
 
 from dataclasses import dataclass
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.decisions import Weight, between_models, weigh
 from bayesreport.checks.extra_runs import health, records
 from bayesreport.checks.finding import Status
-from bayesreport.checks.model_sensitivity import same_observations
 from bayesreport.errors import ReportError
 from bayesreport.project.schema import Hypothesis
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.comparability import same_observations
+from bayesreport.results.decisions import Support, between_models, weigh
 
 
 @dataclass(frozen=True)
 class Tested:
     """The evidence on one hypothesis, and the same under each usable prior variant."""
 
-    main: Weight
-    variants: dict[str, Weight]
+    main: Support
+    variants: dict[str, Support]
 
 
-def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None) -> Weight:
+def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None) -> Support:
     if hypothesis.against is None:
         return weigh(analysis.others[key] if key else analysis, hypothesis)
     labels = [variant.label for variant in analysis.project.sensitivity.models]
     other, marginals = f"model-{labels.index(hypothesis.against) + 1}", analysis.study.marginals
     run = records(analysis).get(other)
     if run is None or not run.usable or health(analysis).status == Status.FAIL:
-        return Weight(refused="one of the two fits was not made, or failed its diagnostics")
+        return Support(refused="one of the two fits was not made, or failed its diagnostics")
     if not same_observations(analysis, analysis.others[other]):
-        return Weight(refused="the two models could not be shown to describe the same observations")
+        return Support(
+            refused="the two models could not be shown to describe the same observations"
+        )
     unknown = "the marginal likelihood needs a Stan program and its data"
     return between_models(
         marginals.get(key, unknown), marginals.get(other, unknown), hypothesis.threshold
@@ -49,6 +51,6 @@ def test_all(analysis: Analysis) -> tuple[Tested, ...]:
             try:
                 variants[key] = _under(analysis, hypothesis, key)
             except ReportError:
-                variants[key] = Weight(refused="the fit lacks the quantity")
+                variants[key] = Support(refused="the fit lacks the quantity")
         tested.append(Tested(main, variants))
     return tuple(tested)

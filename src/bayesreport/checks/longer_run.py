@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.extra_runs import no_runs, records
-from bayesreport.checks.finding import Finding, not_run, verdict
-from bayesreport.checks.quantities import Estimate
+from bayesreport.checks.finding import Finding, not_run, verdict, without_chains
+from bayesreport.jobs.request import Request
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.quantities import Estimate
+from bayesreport.runs.requests import longer
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import Histogram, histogram
 
@@ -70,7 +72,7 @@ def _repeat(analysis: Analysis, key: str, usable: bool) -> Repeat:
 
 def check(analysis: Analysis) -> Finding:
     """The longest run decides."""
-    if finding := analysis.without_chains():
+    if finding := without_chains(analysis.fit.settings.kind):
         return finding
     runs = [run for run in records(analysis).values() if run.request.purpose == "longer"]
     if not runs:
@@ -94,3 +96,9 @@ def check(analysis: Analysis) -> Finding:
             for name, short in zip(shown, first, strict=True)
         ),
     )
+
+
+def follow_up(analysis: Analysis) -> list[Request]:
+    """A run four times as long, if the doubled one differs."""
+    doubled = check(analysis)
+    return [longer(4)] if isinstance(doubled, LongerRun) and doubled.repeats[0].flagged else []

@@ -4,18 +4,19 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesreport.checks import loo, posterior_predictive, sensitivity
-from bayesreport.checks.analysis import Analysis
+from bayesreport.checks import posterior_predictive, sensitivity
 from bayesreport.checks.extra_runs import RunRecord, health
 from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
-from bayesreport.checks.loo import Loo
-from bayesreport.checks.outcome_kind import is_discrete
 from bayesreport.checks.posterior_predictive import OutcomeFit, PosteriorPredictive
-from bayesreport.checks.quantities import Estimate, Quantities
 from bayesreport.checks.sensitivity import Variant
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.project.individuals import LEAST_ROWS
+from bayesreport.results import loo
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.comparability import on_main_scale, only_outcome, same_observations
+from bayesreport.results.loo import Loo
+from bayesreport.results.quantities import Estimate, Quantities
 from bayesreport.stats import predictive
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.psis import total_with_error
@@ -49,46 +50,6 @@ class ModelSensitivity(Finding):
     observed: tuple[float, ...]
 
 
-def _only(analysis: Analysis) -> Outcome | None:
-    return analysis.fit.outcomes[0] if len(analysis.fit.outcomes) == 1 else None
-
-
-def _on_main_scale(main: Outcome | None, other: Analysis) -> tuple[Analysis, bool]:
-    """The other fit with the main outcome's name and groups, if its observations are the same.
-
-    Ordinal models count their categories from 1, so a constant shift is taken out.
-    """
-    theirs = _only(other)
-    if not main or not theirs or main.observed is None or theirs.observed is None:
-        return other, False
-    if theirs.observed.shape != main.observed.shape:
-        return other, False
-    shift = theirs.observed - main.observed
-    if np.ptp(shift) > 1e-6 * np.ptp(main.observed):
-        return other, False
-    replicated = None if theirs.replicated is None else theirs.replicated - np.round(shift[0], 6)
-    same = replace(
-        theirs, name=main.name, observed=main.observed, replicated=replicated, factors=main.factors
-    )
-    return replace(
-        other, study=replace(other.study, fit=replace(other.fit, outcomes=(same,)))
-    ), True
-
-
-def same_observations(analysis: Analysis, other: Analysis) -> bool:
-    """Whether two fits give densities to the same values, and in the same units.
-
-    A probability and a density are in different units, so their logs cannot be subtracted.
-    """
-    ours, theirs = _only(analysis), _only(other)
-    kinds = {
-        is_discrete(outcome.replicated, each.fit.model, outcome.name)
-        for each, outcome in ((analysis, ours), (other, theirs))
-        if outcome
-    }
-    return _on_main_scale(ours, other)[1] and kinds in ({True}, {False})
-
-
 def _condition(main: Outcome | None) -> tuple[str | None, Factor | None]:
     if main is None or main.observed is None:
         return None, None
@@ -105,7 +66,7 @@ def _condition(main: Outcome | None) -> tuple[str | None, Factor | None]:
 
 
 def _describe(analysis: Analysis, run: str | None, factor: Factor | None) -> Alternative:
-    outcome, found = _only(analysis), posterior_predictive.check(analysis)
+    outcome, found = only_outcome(analysis), posterior_predictive.check(analysis)
     means: tuple[Estimate, ...] = ()
     if outcome and outcome.replicated is not None and factor and not outcome.unlike:
         values = predictive.each_replicate(
@@ -129,7 +90,7 @@ def _describe(analysis: Analysis, run: str | None, factor: Factor | None) -> Alt
 def _alternative(
     analysis: Analysis, run: RunRecord, main: Alternative, factor: Factor | None
 ) -> Alternative:
-    other, same = _on_main_scale(_only(analysis), analysis.others[run.request.key])
+    other, same = on_main_scale(only_outcome(analysis), analysis.others[run.request.key])
     found = _describe(other, run.request.key, factor if same else None)
     if not (
         same_observations(analysis, analysis.others[run.request.key]) and main.loo and found.loo
@@ -144,7 +105,7 @@ def _alternative(
 
 def check(analysis: Analysis) -> Finding:
     """The author's response-scale quantities are judged, or failing those the predicted means."""
-    runs, outcome = sensitivity.runs_for(analysis, "model"), _only(analysis)
+    runs, outcome = sensitivity.runs_for(analysis, "model"), only_outcome(analysis)
     if all(run.error for run in runs):
         return not_run("failed", runs[0].error) if runs else not_run("no_runs")
     condition, factor = _condition(outcome)

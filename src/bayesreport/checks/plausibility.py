@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding, Status, verdict
-from bayesreport.checks.quantities import Estimate
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.quantities import Estimate
 
 
 @dataclass(frozen=True)

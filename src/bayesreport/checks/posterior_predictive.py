@@ -4,13 +4,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.extra_runs import health
-from bayesreport.checks.finding import Coverage, Finding, Interval, Omission, Status, not_run
-from bayesreport.checks.outcome_kind import is_nominal, kind_of
+from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
 from bayesreport.checks.predictive_display import Display, display
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.project.individuals import LEAST_ROWS
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.outcome_kind import is_nominal, kind_of
+from bayesreport.results.quantities import Interval
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.normal import critical_z

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.quantities import SCALE_NAME
+from bayesreport.jobs.request import Purpose
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.quantities import SCALE_NAME
 from bayesreport.runs.requests import purpose_of
-from bayesreport.runs.study import Purpose
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.power_scaling import sensitivity
 from bayesreport.stats.psis import pareto_limit, smooth

@@ -4,13 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
+from bayesreport.backends.refitter import Simulation
 from bayesreport.checks.extra_runs import Health, health
-from bayesreport.checks.finding import Coverage, Finding, Interval, Omission, Status, not_run
-from bayesreport.checks.outcome_kind import is_nominal, kind_of
+from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
+from bayesreport.jobs.request import Request
 from bayesreport.model.description import Model
 from bayesreport.project.schema import Project
-from bayesreport.runs.study import Request, Simulation, Study
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.outcome_kind import is_nominal, kind_of
+from bayesreport.results.quantities import Interval
+from bayesreport.runs.study import Study
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.shape import Histogram, central_range, histogram, whole_number_edges

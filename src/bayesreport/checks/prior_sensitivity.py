@@ -6,16 +6,16 @@ from typing import Literal
 import numpy as np
 
 from bayesreport.checks import power_scaling, sensitivity
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.extra_runs import RunRecord, health, no_runs
 from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_applicable, not_run
 from bayesreport.checks.power_scaling import PowerScaling
 from bayesreport.checks.sensitivity import GroupShifts, PriorEffect, Variant
+from bayesreport.jobs.request import Purpose
 from bayesreport.model.description import Prior
 from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
+from bayesreport.results.analysis import Analysis
 from bayesreport.runs.requests import is_real, purpose_of
-from bayesreport.runs.study import Purpose
 
 Side = Literal["lower", "upper"]
 _SIGNS: dict[Side, int] = {"lower": -1, "upper": 1}

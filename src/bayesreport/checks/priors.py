@@ -3,35 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from bayesreport.checks.analysis import MOST_PANELS
 from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
-from bayesreport.checks.focal import BOOKKEEPING
-from bayesreport.fits.fit import Fit
-from bayesreport.model.description import Model, Prior
-from bayesreport.model.marginal import Marginal, marginal
+from bayesreport.model.description import Model
+from bayesreport.names import variable_of
 from bayesreport.project.schema import Project
-from bayesreport.stats.shape import Curve, central_range, density
-
-
-@dataclass(frozen=True)
-class Overlay:
-    """A quantity's posterior density and, where it is known, its prior density."""
-
-    name: str
-    posterior: Curve
-    prior: Curve | None
-    simulated: bool
-    """The prior density is estimated from draws."""
-
-
-@dataclass(frozen=True)
-class Shape:
-    """The density of a prior, or of one correlation under it."""
-
-    prior: Prior
-    curve: Curve
+from bayesreport.results.focal import BOOKKEEPING
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +23,9 @@ class Priors(Finding):
 def _undeclared(project: Project, quantities: Sequence[str]) -> tuple[str, ...]:
     """A model lists all its parameters. Declarations are complete only if they name them all."""
     stated = {n for n, note in project.priors.items() if note.distribution or not note.top_level}
-    partly, found = {name.partition("[")[0] for name in stated}, []
+    partly, found = {variable_of(name) for name in stated}, []
     for name in quantities:
-        variable = name.partition("[")[0]
+        variable = variable_of(name)
         if not ({name, variable} & stated or project.about(name).formula):
             found.append(name if variable in partly else variable)
     return tuple(name for name in dict.fromkeys(found) if not BOOKKEEPING.fullmatch(name))
@@ -82,38 +58,3 @@ def check(model: Model | None, project: Project, quantities: Sequence[str]) -> F
         improper=tuple(prior.parameter for prior in priors if prior.proper is False),
         unrecognised=tuple(prior.parameter for prior in priors if prior.family == "unrecognised"),
     )
-
-
-def shapes(priors: tuple[Prior, ...]) -> tuple[Shape, ...]:
-    """The top-level priors that have a density to draw."""
-    known = ((prior, marginal(prior)) for prior in priors if prior.level == "top")
-    found = [Shape(prior, form.curve()) for prior, form in known if form]
-    return tuple(shape for shape in found if np.isfinite(shape.curve.x).all())[:MOST_PANELS]
-
-
-def marginal_of(fit: Fit, name: str) -> Marginal | None:
-    """The exact prior of one quantity. An element of a Cholesky factor is not a correlation."""
-    prior = fit.model.prior_of(name) if fit.model else None
-    if prior is None or not prior.exact or prior.constraint == "cholesky_factor_corr":
-        return None
-    return marginal(prior)
-
-
-def overlay(fit: Fit, name: str, limits: tuple[float, float] | None = None) -> Overlay:
-    """Both densities, on a range that shows the posterior and the prior around it."""
-    values = fit.posterior[name].ravel()
-    low, high = own = central_range(values)
-    limits = limits or (low - (high - low) / 2, high + (high - low) / 2)
-    if exact := marginal_of(fit, name):
-        support = np.clip(exact.base.support(), exact.lower, exact.upper)
-        curve = exact.curve((max(limits[0], support[0]), min(limits[1], support[1])))
-        return Overlay(name, density(values, own), curve, False)
-    # Software draws from a prior as it is stated, whatever else bears on it.
-    stated = fit.model.prior_of(name) if fit.model else None
-    bent = bool(fit.model and (fit.model.unclassified or (stated and stated.reshaped_by)))
-    if bent or fit.prior is None or name not in fit.prior or not np.ptp(fit.prior[name]) > 0:
-        return Overlay(name, density(values, own), None, False)
-    curve = density(fit.prior[name].ravel())
-    inside = (curve.x >= limits[0]) & (curve.x <= limits[1])
-    shown = Curve(curve.x[inside], curve.y[inside]) if inside.sum() > 2 else None
-    return Overlay(name, density(values, own), shown, shown is not None)

@@ -4,16 +4,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding, not_applicable, not_run, verdict
-from bayesreport.stan.provenance import Comparison
+from bayesreport.fits.provenance import Consistency
+from bayesreport.results.analysis import Analysis
 
 
 @dataclass(frozen=True, kw_only=True)
 class Provenance(Finding):
     """The comparison, and the priors that it could not have told from wider ones."""
 
-    comparison: Comparison
+    comparison: Consistency
     too_flat: tuple[str, ...]
 
 

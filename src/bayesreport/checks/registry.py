@@ -1,6 +1,8 @@
 """The checks, in the order of the checklist. A new check is registered here."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal
 
 from bayesreport.checks import (
     approximation,
@@ -17,26 +19,48 @@ from bayesreport.checks import (
     sampler,
     variance_priors,
 )
-from bayesreport.checks.analysis import Analysis
 from bayesreport.checks.finding import Finding
+from bayesreport.jobs.request import Request
+from bayesreport.results.analysis import Analysis
 
-Check = Callable[[Analysis], Finding | None]
 
-CHECKS: dict[str, Check | None] = {
-    "provenance": provenance.check,
-    "priors": None,
-    "prior_predictive": prior_predictive.check,
-    "convergence": convergence.check,
-    "sampler": sampler.check,
-    "approximation": approximation.check,
-    "longer_run": longer_run.check,
-    "histograms": histograms.check,
-    "effective_sample_size": effective_sample_size.check,
-    "plausibility": plausibility.check,
-    "posterior_predictive": posterior_predictive.check,
-    "variance_priors": variance_priors.check,
-    "effect_priors": effect_priors.check,
-    "model_sensitivity": model_sensitivity.check,
-    "reporting": None,
-}
-"""None marks a check of what the author wrote. Those run last, and compute no statistic."""
+@dataclass(frozen=True)
+class Check:
+    """Its wording, and the figures that it draws, are in the template `checks/ID.md.j2`."""
+
+    id: str
+    section: Literal["model", "computation", "fit", "sensitivity", "results", "reporting"]
+    """The part of the appendix that reports it."""
+    run: Callable[[Analysis], Finding | None] | None = None
+    """None for a check of what the author wrote. Those run last, and compute no statistic."""
+    follow_up: Callable[[Analysis], Sequence[Request]] = lambda _: ()
+    """The further runs that it needs, once it has seen the planned ones."""
+
+
+CHECKS = [
+    Check("provenance", "model", provenance.check),
+    Check("priors", "model"),
+    Check("prior_predictive", "model", prior_predictive.check),
+    Check("convergence", "computation", convergence.check),
+    Check("sampler", "computation", sampler.check),
+    Check("approximation", "computation", approximation.check),
+    Check("longer_run", "computation", longer_run.check, longer_run.follow_up),
+    Check("histograms", "computation", histograms.check),
+    Check("effective_sample_size", "computation", effective_sample_size.check),
+    Check("plausibility", "results", plausibility.check),
+    Check("posterior_predictive", "fit", posterior_predictive.check),
+    Check("variance_priors", "sensitivity", variance_priors.check),
+    Check("effect_priors", "sensitivity", effect_priors.check),
+    Check("model_sensitivity", "sensitivity", model_sensitivity.check),
+    Check("reporting", "reporting"),
+]
+
+
+def check_ids(section: str | None = None) -> list[str]:
+    """All of them, or those of one section."""
+    return [check.id for check in CHECKS if section in (None, check.section)]
+
+
+def follow_up_runs(analysis: Analysis) -> list[Request]:
+    """What any check still needs."""
+    return [request for check in CHECKS for request in check.follow_up(analysis)]

@@ -4,8 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.finding import Finding, Status, not_applicable, not_run, verdict
+from bayesreport.checks.finding import (
+    Finding,
+    Status,
+    not_applicable,
+    not_run,
+    verdict,
+    without_chains,
+)
+from bayesreport.results.analysis import Analysis
 from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.classic import energy_fraction
 from bayesreport.stats.normal import critical_z
@@ -53,7 +60,7 @@ class Sampler(Finding):
 
 def check(analysis: Analysis) -> Finding:
     """Tree depth is about speed and not validity, so it is reported and does not decide."""
-    if finding := analysis.without_chains():
+    if finding := without_chains(analysis.fit.settings.kind):
         return finding
     fit, limits = analysis.fit, analysis.limits
     seen = fit.transitions

@@ -7,15 +7,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.decisions import weigh
-from bayesreport.checks.estimates import all_series
 from bayesreport.checks.extra_runs import RunRecord, records
-from bayesreport.checks.priors import Overlay, overlay
-from bayesreport.checks.quantities import Estimate
 from bayesreport.errors import ReportError
+from bayesreport.names import variable_of
 from bayesreport.project.inequalities import subjects
 from bayesreport.project.schema import Thresholds
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.decisions import weigh
+from bayesreport.results.densities import Overlay, overlay
+from bayesreport.results.estimates import all_series
+from bayesreport.results.quantities import Estimate
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import central_range
@@ -127,7 +128,7 @@ def shift(
 
 def _by_decision_rule(analysis: Analysis, other: Analysis, found: Shift, z: float) -> Shift:
     """Where the author has a rule about a quantity, its decision is the conclusion."""
-    names = {found.main.name, found.main.name.partition("[")[0]}
+    names = {found.main.name, variable_of(found.main.name)}
     rules = [
         h
         for h in analysis.project.hypotheses

@@ -130,8 +130,8 @@ def build(
     from bayesreport.documents.sharing import Helper
 
     if dry_run:
+        from bayesreport.api.sources import resolve
         from bayesreport.api.starting import work_table
-        from bayesreport.project.loading import resolve
 
         terminal.show_table(work_table(resolve(sources, model, data, refit, {}), cache))
         return
@@ -222,12 +222,13 @@ def priors(
     json: Json = False,
 ) -> None:
     """Print the prior of each parameter."""
-    from bayesreport.cli.priors import as_json, as_table, read_model
+    from bayesreport.backends.registry import open_model
+    from bayesreport.cli.priors import as_json, as_table
 
     if json:
-        typer.echo(as_json(read_model(model, data)))
+        typer.echo(as_json(open_model(model).describe(data)))
     else:
-        terminal.show_table(as_table(read_model(model, data)))
+        terminal.show_table(as_table(open_model(model).describe(data)))
 
 
 @app.command()

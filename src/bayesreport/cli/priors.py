@@ -2,27 +2,8 @@
 
 import json
 from dataclasses import asdict
-from pathlib import Path
 
 from bayesreport.model.description import Model
-from bayesreport.stan.data import conform, read_json
-from bayesreport.stan.describe import describe
-from bayesreport.stan.flow import Flow
-from bayesreport.stan.parser import read_program
-from bayesreport.stan.reading import Reading
-
-
-def read_model(path: Path, data: Path | None) -> Model:
-    """The model of a Stan program. Data that leave out some variables still fill in the rest."""
-    if data and data.suffix.lower() != ".json":
-        from bayesreport.project.schema import DataTable
-        from bayesreport.runs.main_fit import bind_program
-
-        return describe(bind_program(path, data, DataTable()).reading)
-    program, code = read_program(path)
-    flow = Flow(program)
-    values = conform(read_json(data), flow, str(data), set(flow.data)) if data else {}
-    return describe(Reading(program, code, values))
 
 
 def as_json(model: Model) -> str:

@@ -1,6 +1,5 @@
 """Citations and reference lists, through `citeproc-py`."""
 
-import difflib
 import html
 import io
 import json
@@ -15,6 +14,7 @@ from bayesreport.documents.parts import Citation
 from bayesreport.documents.templating import TEMPLATES
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text
+from bayesreport.names import suggestion
 from bayesreport.project.blinding import surnames
 from bayesreport.project.schema import Project
 
@@ -54,11 +54,8 @@ class Library:
         keys = list(dict.fromkeys(key.lower() for key in keys))
         for key in keys:
             if key not in self.works:
-                close = difflib.get_close_matches(key, self.works, 1)
-                hint = (
-                    f"Did you mean @{close[0]}?" if close else "Add it to your bibliography file."
-                )
-                raise ReportError(f"The citation @{key} is in no bibliography. {hint}")
+                hint = suggestion(key, self.works, "Add it to your bibliography file.", mark="@")
+                raise ReportError(f"The citation @{key} is in no bibliography.{hint}")
         return [self.works[key] for key in keys]
 
     def cite(self, citations: Sequence[Citation]) -> Cited:

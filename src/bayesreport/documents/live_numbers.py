@@ -1,6 +1,5 @@
 """Every reported value under a name, for a manuscript that is written elsewhere."""
 
-import difflib
 import json
 import re
 from collections.abc import Iterable, Mapping
@@ -12,6 +11,7 @@ from bayesreport.documents.edition import Edition
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text
 from bayesreport.model.latex import escape_text
+from bayesreport.names import suggestion
 
 QUARTO_FILE = "_variables.yml"
 _USE = re.compile(r"\{\{<\s*var\s+bayesreport\.([^\s>]+)\s*>\}\}|\\bayesreport\{([^}]*)\}")
@@ -108,10 +108,7 @@ def read_numbers(folder: Path) -> dict[str, str]:
 def look_up(numbers: Mapping[str, str], name: str, where: str = "") -> str:
     """A value, or an error that suggests the nearest name."""
     if name not in numbers:
-        close = difflib.get_close_matches(name, numbers, 1)
-        raise ReportError(
-            f"{where}No value is named {name}.{f' Did you mean {close[0]}?' if close else ''}"
-        )
+        raise ReportError(f"{where}No value is named {name}.{suggestion(name, numbers)}")
     return numbers[name]
 
 

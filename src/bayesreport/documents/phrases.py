@@ -6,9 +6,8 @@ from dataclasses import dataclass, replace
 
 from markupsafe import Markup
 
-from bayesreport.checks.finding import Finding, Interval
+from bayesreport.checks.finding import Finding
 from bayesreport.checks.posterior_predictive import Comparison
-from bayesreport.checks.quantities import Estimate
 from bayesreport.documents import numbers
 from bayesreport.documents.markup import escape
 from bayesreport.documents.numbers import Rounded
@@ -19,6 +18,7 @@ from bayesreport.model.families import FAMILIES
 from bayesreport.model.notation import conventional
 from bayesreport.project import inequalities
 from bayesreport.project.schema import Hypothesis, PriorNote
+from bayesreport.results.quantities import Estimate, Interval
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup
 from platformdirs import user_cache_path
 
+from bayesreport.backends.registry import advice_for
+from bayesreport.checks.registry import check_ids
 from bayesreport.documents import markup, numbers
 from bayesreport.documents.page import Page
 from bayesreport.documents.parts import Document
@@ -59,6 +61,8 @@ def evidence_context(evidence: Evidence) -> dict[str, Any]:
         "model": fit.model,
         "results": fit.results,
         "checks": evidence.checks,
+        "checks_in": check_ids,
+        "advice_template": f"backends/{advice_for(fit.settings.programs)}.md.j2",
         "checklists": evidence.checklists,
         "adherence": evidence.adherence,
         "hypothesis_names": evidence.hypothesis_names,

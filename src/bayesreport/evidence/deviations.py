@@ -3,14 +3,15 @@
 import datetime
 from dataclasses import dataclass, replace
 
+from bayesreport.backends.registry import open_model
 from bayesreport.errors import ReportError
 from bayesreport.evidence.measurements import Measurements
+from bayesreport.jobs.sampling import Sampling
+from bayesreport.names import variable_of
 from bayesreport.project.inequalities import subjects
-from bayesreport.project.loading import Inputs
+from bayesreport.project.inputs import Inputs
 from bayesreport.project.plan import Content, Plan, read_plan
-from bayesreport.runs.main_fit import bind_program
 from bayesreport.runs.planning import content_of, hypothesis_keys, hypothesis_names, request_text
-from bayesreport.stan.engine import Sampling
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -95,16 +96,12 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
         return None
     original, s = plan.versions[0].content, measured.settings
     known = inputs.model is not None and measured.model is not None
-    reading = (
-        bind_program(inputs.model, inputs.data, project.data, outcomes=False).reading
-        if known
-        else None
-    )
+    design = open_model(inputs.model).design(inputs) if known else None
     sampling = Sampling(
         measured.chains, s.warmup, measured.length, s.thin, s.seed, s.target_accept, s.max_depth  # type: ignore[arg-type]
     )  # fmt: skip
     actual = content_of(
-        inputs, reading, sampling, (run.request for run in measured.runs.values() if not run.error)
+        inputs, design, sampling, (run.request for run in measured.runs.values() if not run.error)
     )
     unrecorded = [key for key, value in actual["settings"].items() if value == "None"]
     actual["settings"] |= {key: original["settings"].get(key, "") for key in unrecorded}
@@ -162,7 +159,7 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
             for name in reported
             if not any(
                 key in planned and planned[key] == formulas.get(key, planned[key])
-                for key in (name, name.partition("[")[0])
+                for key in (name, variable_of(name))
             )
         ),
         exploratory_runs=frozenset(

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 
 from bayesreport.fits.draws import Key
+from bayesreport.jobs.request import Request
 from bayesreport.project.schema import Project
-from bayesreport.runs.study import Request
 
 
 @dataclass(frozen=True)

@@ -5,14 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks import estimates, extra_runs, hypotheses, loo, priors
-from bayesreport.checks.analysis import Analysis
+from bayesreport.checks import extra_runs, hypotheses
 from bayesreport.checks.finding import Finding
-from bayesreport.checks.quantities import Quantities
 from bayesreport.checks.registry import CHECKS
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.progress import Progress
+from bayesreport.results import estimates, loo
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.densities import Shape, shapes
+from bayesreport.results.quantities import Quantities
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +36,7 @@ class Measurements:
     without_loo: tuple[loo.NoLoo, ...]
     table: Quantities
     results: estimates.Results
-    shapes: tuple[priors.Shape, ...]
+    shapes: tuple[Shape, ...]
     loo: tuple[loo.Loo, ...]
     findings: Mapping[str, Finding]
     runs: Mapping[str, extra_runs.RunRecord]
@@ -47,7 +49,7 @@ class Measurements:
 def measure(analysis: Analysis, progress: Progress) -> Measurements:
     """Run the statistical checks."""
     study, fit = analysis.study, analysis.fit
-    checks = {name: check for name, check in CHECKS.items() if check}
+    checks = {check.id: check.run for check in CHECKS if check.run}
     progress.stage(f"Checking {len(fit.posterior.keys):,} quantities", len(checks))
     findings = {}
     for name, check in checks.items():
@@ -75,7 +77,7 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         without_loo=loo.withheld(analysis),
         table=analysis.table,
         results=estimates.results(analysis),
-        shapes=priors.shapes(fit.model.priors) if fit.model else (),
+        shapes=shapes(fit.model.priors) if fit.model else (),
         loo=loo.totals(analysis),
         findings=findings,
         hypotheses=hypotheses.test_all(analysis),

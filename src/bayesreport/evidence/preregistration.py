@@ -3,32 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from bayesreport.checks import calibration, design_analysis, prior_predictive, priors
-from bayesreport.checks.analysis import Analysis
-from bayesreport.checks.decisions import require_answerable
+from bayesreport.backends.protocol import SimulatedFits
+from bayesreport.backends.registry import open_model
+from bayesreport.checks import calibration, design_analysis, prior_predictive
 from bayesreport.checks.finding import Finding, not_run
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.evidence.deviations import Deviation, differences
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.record import now
 from bayesreport.fits.fit import Fit
+from bayesreport.jobs.execution import Runner
+from bayesreport.jobs.request import Request
+from bayesreport.jobs.sampling import Sampling, main_sampling, seed_for
 from bayesreport.model.description import Model
-from bayesreport.project.binding import variable_levels
 from bayesreport.project.blinding import blinded, shown_names
 from bayesreport.project.declared import require_known_priors
 from bayesreport.project.formulas import with_formulas
-from bayesreport.project.loading import Inputs
+from bayesreport.project.inputs import Inputs
 from bayesreport.project.plan import Plan, amended, read_plan
-from bayesreport.runs.execution import Runner
-from bayesreport.runs.extra import Extra, formulas_of
-from bayesreport.runs.main_fit import bind_program
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.decisions import require_answerable
+from bayesreport.results.densities import Shape, shapes
+from bayesreport.runs.extra import ExtraRuns, formulas_of
 from bayesreport.runs.planning import content_of, hypothesis_names
-from bayesreport.runs.refitting import main_sampling, seed_for
-from bayesreport.runs.simulation_study import SimulationStudy, with_placeholders
-from bayesreport.runs.stan_refitter import StanRefitter
-from bayesreport.runs.study import Request, Study
-from bayesreport.stan.describe import describe
-from bayesreport.stan.engine import Sampling
+from bayesreport.runs.prior_simulations import simulate_priors
+from bayesreport.runs.study import Study
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +36,7 @@ class Preregistration:
 
     labels: Labels
     model: Model
-    shapes: tuple[priors.Shape, ...]
+    shapes: tuple[Shape, ...]
     sampling: Sampling
     study_sampling: Sampling
     requests: tuple[Request, ...]
@@ -50,22 +49,12 @@ class Preregistration:
     amendments: tuple[tuple[Deviation, ...], ...]
 
 
-def _simulate(inputs: Inputs, study: SimulationStudy, count: int, design: bool) -> Finding:
-    project, seed = (
-        inputs.project,
-        seed_for(study.sampling.seed, "design" if design else "calibration"),
-    )
-    formulas, levels = formulas_of(project), variable_levels(study.model.bound)
-    truths, fits = study.fits(
-        study.truths(count, project.preregistration.true_values if design else {}, seed), seed
-    )
-    truth = with_formulas(Fit(posterior=truths, model=study.model.model, levels=levels), formulas)
+def _simulate(inputs: Inputs, made: SimulatedFits, prior: Fit, design: bool) -> Finding:
+    """`prior` lends the model and its levels to the true values."""
+    project, truths, varied, fits = inputs.project, made.truths, made.varied, made.fits
+    formulas = formulas_of(project)
+    truth = with_formulas(replace(prior, posterior=truths), formulas)
     # The quantities are chosen from the draws of the prior, where all of them vary.
-    varied = (
-        study.model.stored(study.model.prior_values((), 50, seed)[0])
-        if not project.preregistration.true_values
-        else truths
-    )
     focal = Analysis(
         Study(project=project, fit=with_formulas(replace(truth, posterior=varied), formulas))
     ).focal
@@ -92,30 +81,21 @@ def preregister(inputs: Inputs, runner: Runner, reason: str | None) -> Preregist
             "prereg needs a project whose [model] names a Stan program. Start one with init."
         )
     earlier = read_plan(inputs.folder)
-    bound = bind_program(inputs.model, inputs.data, project.data, outcomes=False)
-    model, sampling = describe(bound.reading), main_sampling(project, None)
+    planned = open_model(inputs.model).design(inputs)
+    model, sampling, obstacle = planned.model, main_sampling(project, None), planned.obstacle
     require_known_priors(project, model, ())
-    refitter = StanRefitter(
-        replace(bound, reading=with_placeholders(bound.reading)), runner, project.sampling.sampler
-    )
-    extra = Extra(replace(inputs, fit=None), None, refitter, runner)
+    refitter = planned.refitter(runner)
+    extra = ExtraRuns(replace(inputs, fit=None), None, refitter, runner)
     requests = extra.requests()
-    obstacle = None
-    if refitter.reading.missing:
-        obstacle = "the design’s data were not given"
-    elif bound.reading.unclassified:
-        obstacle = "the priors cannot be told apart from the likelihood"
-    elif dependent := [prior.parameter for prior in model.priors if prior.from_outcome]:
-        obstacle = f"the prior of {dependent[0]} is computed from the outcome"
     predictions = not_run("underived_prior", obstacle)
     if not obstacle:
-        simulations = replace(extra, inputs=replace(inputs, refit=True)).simulations(requests)
+        simulations = simulate_priors(replace(extra, inputs=replace(inputs, refit=True)), requests)
         predictions = prior_predictive.judge(simulations, project, model)
         if draws := simulations[0].draws:
             prior = Analysis(
                 Study(
                     project=project,
-                    fit=Fit(posterior=draws, model=model, levels=variable_levels(bound)),
+                    fit=Fit(posterior=draws, model=model, levels=refitter.levels),
                 )
             )
             require_answerable(prior)
@@ -129,24 +109,21 @@ def preregister(inputs: Inputs, runner: Runner, reason: str | None) -> Preregist
         try:
             if obstacle:
                 raise NotDerivable(obstacle)
-            simulator = refitter
-            if wanted.simulator:
-                other = bind_program(wanted.simulator, inputs.data, project.data, outcomes=False)
-                simulator = replace(
-                    refitter, bound=replace(other, reading=with_placeholders(other.reading))
-                )
-            return _simulate(inputs, SimulationStudy(refitter, simulator, short), count, design)
+            seed = seed_for(short.seed, "design" if design else "calibration")
+            made = planned.simulated(
+                runner, short, count, wanted.true_values if design else {}, seed
+            )
+            prior = Fit(posterior=made.truths, model=refitter.model, levels=refitter.levels)
+            return _simulate(inputs, made, prior, design)
         except NotDerivable as cause:
             return not_run("failed", str(cause))
 
-    plan = amended(
-        earlier, content_of(inputs, bound.reading, sampling, requests), now().date(), reason
-    )
+    plan = amended(earlier, content_of(inputs, planned, sampling, requests), now().date(), reason)
     hidden = project.authors if project.output.blind else ()
     return Preregistration(
-        labels=Labels(blinded(project, hidden), {}, variable_levels(bound)),
+        labels=Labels(blinded(project, hidden), {}, refitter.levels),
         model=model,
-        shapes=priors.shapes(model.priors),
+        shapes=shapes(model.priors),
         sampling=sampling,
         study_sampling=short,
         requests=tuple(requests),

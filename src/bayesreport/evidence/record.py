@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from bayesreport.checks import priors, reporting
 from bayesreport.checks.finding import Finding, Status
-from bayesreport.checks.registry import CHECKS
+from bayesreport.checks.registry import check_ids
 from bayesreport.errors import ReportError
 from bayesreport.evidence.checklist import Checklist, fill_in
 from bayesreport.evidence.deviations import Adherence, adherence
@@ -16,7 +16,7 @@ from bayesreport.evidence.measurements import Measurements
 from bayesreport.project.blinding import blinded, shown_names
 from bayesreport.project.declared import require_known_priors
 from bayesreport.project.guidelines import load_guidelines
-from bayesreport.project.loading import Inputs
+from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Project
 from bayesreport.runs.planning import hypothesis_names
 
@@ -52,8 +52,10 @@ def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
     """Add the checks of what the author wrote, the checklists, and the deviations from any plan."""
     hidden = inputs.project.authors if inputs.project.output.blind else ()
     project = blinded(inputs.project, hidden)
-    if unknown := [name for name in project.comments if name not in CHECKS]:
-        raise ReportError(f"[comments] {unknown[0]} is not a check. They are {', '.join(CHECKS)}.")
+    if unknown := [name for name in project.comments if name not in check_ids()]:
+        raise ReportError(
+            f"[comments] {unknown[0]} is not a check. They are {', '.join(check_ids())}."
+        )
     require_known_priors(project, measured.model, measured.table.names)
     findings = dict(measured.findings)
     findings["priors"] = priors.check(measured.model, project, measured.table.names)
@@ -67,7 +69,7 @@ def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
         bool(measured.loo),
     )
     findings["reporting"] = reported
-    checks = {name: findings[name] for name in CHECKS if name in findings}
+    checks = {name: findings[name] for name in check_ids() if name in findings}
     plan = adherence(inputs, measured)
     names = plan.hypothesis_names if plan else hypothesis_names(inputs.project, None)
     return Evidence(

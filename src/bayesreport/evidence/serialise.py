@@ -12,10 +12,10 @@ from typing import Any
 
 import numpy as np
 
-from bayesreport.checks.quantities import Quantities
 from bayesreport.evidence.record import Evidence
 from bayesreport.project import inequalities
 from bayesreport.project.blinding import without_citations
+from bayesreport.results.quantities import Quantities
 from bayesreport.version import __version__
 
 FORMAT = 1

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from bayesreport.checks.estimates import Series
 from bayesreport.figures import marks
 from bayesreport.figures.sheet import Sheet
 from bayesreport.figures.style import FAINT, INK
+from bayesreport.results.estimates import Series
 
 MOST_NAMED = 40
 

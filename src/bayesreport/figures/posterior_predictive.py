@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from bayesreport.checks.loo import Loo
 from bayesreport.checks.posterior_predictive import Calibration, Grouping, OutcomeFit
 from bayesreport.checks.predictive_display import Bars, Crossed
 from bayesreport.figures import marks
 from bayesreport.figures.sheet import Panel, Sheet
 from bayesreport.figures.style import DASHES, FAINT, INK, MUTED
+from bayesreport.results.loo import Loo
 from bayesreport.stats.arrays import Floats
 
 OBSERVED: dict[str, Any] = {

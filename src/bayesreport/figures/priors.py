@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from bayesreport.checks.priors import Overlay, Shape
 from bayesreport.figures import marks
 from bayesreport.figures.sheet import Panel, Sheet
 from bayesreport.figures.style import DASHES, INK
+from bayesreport.results.densities import Overlay, Shape
 
 
 def prior_densities(sheet: Sheet, shapes: Sequence[Shape]) -> None:

@@ -1,1 +1,1 @@
-"""One reader for each source of draws. All give a `Fit`."""
+"""A fit and its draws, whatever software made them."""

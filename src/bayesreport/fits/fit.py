@@ -44,6 +44,11 @@ class Settings:
     inferred: tuple[str, ...] = ()
     """The settings that the fit suggests and does not record. A declaration overrules them."""
 
+    @property
+    def programs(self) -> tuple[str, ...]:
+        """The software's names."""
+        return tuple(each.name for each in self.software)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Transitions:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bayesreport.names import variable_of
+
 Level = Literal["top", "hierarchical", "standardised"]
 """Fixed arguments; arguments that are parameters or each row's data; or the unit-scale part of a
 hierarchical prior or a latent variable."""
@@ -55,7 +57,7 @@ class Prior:
     @property
     def variable(self) -> str:
         """The parameter's name without an index."""
-        return self.parameter.partition("[")[0]
+        return variable_of(self.parameter)
 
 
 @dataclass(frozen=True)
@@ -140,7 +142,7 @@ class Model:
 
     def prior_of(self, quantity: str) -> Prior | None:
         """The most specific prior that applies to a scalar quantity."""
-        for name in (quantity, quantity.partition("[")[0]):
+        for name in (quantity, variable_of(quantity)):
             for prior in self.priors:
                 if name in (prior.covers or (prior.parameter,)):
                     return prior

@@ -1,12 +1,12 @@
 """Settings and priors that the author declares, because the fit's file does not record them."""
 
-import difflib
 from collections.abc import Iterable
 from dataclasses import replace
 
 from bayesreport.errors import ReportError
 from bayesreport.fits.fit import Fit, Software
 from bayesreport.model.description import Model, Prior
+from bayesreport.names import suggestion, variable_of
 from bayesreport.project.distributions import parse_prior
 from bayesreport.project.schema import Project
 
@@ -80,11 +80,6 @@ def require_known_priors(project: Project, model: Model | None, quantities: Iter
     priors = model.priors if model else ()
     known = {name for prior in priors for name in (prior.parameter, prior.variable)}
     for name in (name for name in project.priors if priors and name not in known):
-        if priors[0].origin != "declared" or name not in {q.partition("[")[0] for q in quantities}:
-            close = difflib.get_close_matches(name, known, 1)
-            hint = (
-                f"Did you mean {close[0]}?"
-                if close
-                else f"They are {', '.join(sorted(known)[:20])}."
-            )
-            raise ReportError(f"[priors.{name}] names none of the model's priors. {hint}")
+        if priors[0].origin != "declared" or name not in {variable_of(q) for q in quantities}:
+            hint = suggestion(name, known, f"They are {', '.join(sorted(known)[:20])}.")
+            raise ReportError(f"[priors.{name}] names none of the model's priors.{hint}")

@@ -1,17 +1,15 @@
 """Priors as the author writes them: `normal(0.98, 0.43)`."""
 
-import difflib
 import math
 from collections.abc import Mapping
 from dataclasses import replace
 
 from bayesreport.errors import ReportError
+from bayesreport.language.operators import number_of
+from bayesreport.language.parser import parse_expression
 from bayesreport.model.description import Model, Prior
 from bayesreport.model.families import FAMILIES
-from bayesreport.stan.constants import Constants
-from bayesreport.stan.flow import Flow
-from bayesreport.stan.parser import parse_expression
-from bayesreport.stan.syntax import Program
+from bayesreport.names import suggestion
 
 Changes = tuple[Prior, ...]
 """Priors that take the place of those of the same parameters."""
@@ -34,19 +32,10 @@ def parse_prior(text: str, like: Prior, where: str) -> Prior:
     if name.startswith("lkj") and like.constraint:
         name = "lkj_corr_cholesky" if like.constraint.startswith("cholesky") else "lkj_corr"
     if expr.op != "call" or name not in FAMILIES:
-        close = difflib.get_close_matches(name, FAMILIES, 1)
-        hint = f"Did you mean {close[0]}?" if close else 'Write it as in "normal(0, 1)".'
-        raise ReportError(f"{where}: {text} is not a known distribution. {hint}")
-    arguments, constants = FAMILIES[name].arguments, Constants(Flow(Program()), {})
-    # Here 1/20 is a twentieth, as in BUGS, and not Stan's whole-number division.
-    real = [
-        a.map(lambda e: replace(e, text=f"{e.text}.") if e.text.isdigit() else e) for a in expr.args
-    ]
-    values = [
-        value
-        for arg in real
-        if (value := constants.scalar(arg)) is not None and math.isfinite(value)
-    ]
+        hint = suggestion(name, FAMILIES, 'Write it as in "normal(0, 1)".')
+        raise ReportError(f"{where}: {text} is not a known distribution.{hint}")
+    arguments = FAMILIES[name].arguments
+    values = [value for value in map(number_of, expr.args) if math.isfinite(value)]
     if not len(values) == len(expr.args) == len(arguments):
         raise ReportError(
             f"{where}: {name} takes {len(arguments)} numbers ({', '.join(arguments)})."
@@ -70,13 +59,8 @@ def parse_changes(settings: Mapping[str, str], model: Model, where: str) -> Chan
             matching = [replace(whole, parameter=name, covers=())]
         if not matching:
             known = [prior.parameter for prior in model.priors]
-            close = difflib.get_close_matches(name, known, 1)
-            hint = (
-                f"Did you mean {close[0]}?"
-                if close
-                else f"The parameters are {', '.join(known[:20])}."
-            )
-            raise ReportError(f"{where} sets a prior on {name}, which is not a parameter. {hint}")
+            hint = suggestion(name, known, f"The parameters are {', '.join(known[:20])}.")
+            raise ReportError(f"{where} sets a prior on {name}, which is not a parameter.{hint}")
         for prior in matching:
             if prior.family == "unrecognised" or prior.level == "hierarchical":
                 raise ReportError(

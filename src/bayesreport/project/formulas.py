@@ -1,6 +1,5 @@
 """Derived quantities: formulas in Stan's syntax, evaluated over the draws by walking their tree."""
 
-import difflib
 import zlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
@@ -11,13 +10,13 @@ import numpy as np
 from bayesreport.errors import ReportError
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
-from bayesreport.stan.constants import FUNCTIONS, OPERATORS, PREFIXES
-from bayesreport.stan.parser import parse_expression
-from bayesreport.stan.printer import show
-from bayesreport.stan.syntax import Expr
+from bayesreport.language.operators import ARITHMETIC, FUNCTIONS, PREFIXES
+from bayesreport.language.parser import parse_expression
+from bayesreport.language.printer import show
+from bayesreport.language.syntax import Expr
+from bayesreport.names import suggestion
 from bayesreport.stats.arrays import Floats
 
-_ARITHMETIC = OPERATORS | {"*": np.multiply, "/": np.divide}
 _REDUCTIONS: dict[str, Any] = {"mean": np.mean, "sum": np.sum, "min": np.min, "max": np.max}
 _REDUCTIONS["sd"] = lambda x, axis: np.std(x, axis=axis, ddof=1)
 _OTHERS = ("Phi", "normal_rng", "new_group", "q")
@@ -71,11 +70,8 @@ class Formula:
         if name in draws:
             return Value(draws[name])
         if name not in draws.variables:
-            close = difflib.get_close_matches(name, [*draws.variables, *self._earlier], 1)
-            raise self._error(
-                f"{name} is not a quantity of the"
-                f" fit{f'. Did you mean {close[0]}?' if close else ''}"
-            )
+            hint = suggestion(name, [*draws.variables, *self._earlier])
+            raise self._error(f"{name} is not a quantity of the fit{hint and f'.{hint}'}")
         named = self._fit.levels.get(name) or [None] * 9
         axes = tuple(
             levels or tuple(own) for own, levels in zip(draws.axes(name), named, strict=False)
@@ -135,8 +131,8 @@ class Formula:
     def _operation(self, expr: Expr, axes: tuple[tuple[str, ...], ...], count: int) -> Any:
         if expr.op == "prefix":
             return PREFIXES[expr.text]
-        if expr.op in _ARITHMETIC:
-            return _ARITHMETIC[expr.op]
+        if expr.op in ARITHMETIC:
+            return ARITHMETIC[expr.op]
         if expr.text == "normal_rng" and count == 2:
             return lambda mean, sd: (
                 mean + sd * self._rng.normal(size=(*map(len, axes), *self._shape))

@@ -7,11 +7,11 @@ from pathlib import Path
 from pydantic import Field, model_validator
 
 from bayesreport.errors import ReportError
-from bayesreport.project.schema import Names, Table
+from bayesreport.project.schema import Names, Section
 from bayesreport.project.toml import read_toml, validate
 
 
-class Item(Table):
+class Item(Section):
     """One row of a checklist."""
 
     id: str
@@ -31,7 +31,7 @@ class Item(Table):
         return self
 
 
-class Guideline(Table):
+class Guideline(Section):
     """A whole file."""
 
     name: str

@@ -6,9 +6,10 @@ format 1 they are on the scale of the draws. A file with no format is read by it
 
 from typing import Literal
 
+from bayesreport.language.parser import parse_expression
+from bayesreport.language.syntax import Expr
+from bayesreport.names import variable_of
 from bayesreport.project.schema import Hypothesis, Project
-from bayesreport.stan.parser import parse_expression
-from bayesreport.stan.syntax import Expr
 
 COMPARISONS = ("<", "<=", ">", ">=")
 _KEEPING_SCALE = ("abs", "fabs", "mean", "sum", "min", "max", "sd", "q")
@@ -35,7 +36,7 @@ def scaled(hypothesis: Hypothesis, project: Project) -> list[str]:
         name
         for name, described in project.quantities.items()
         if described.factor != 1
-        and any(name in (s, s.partition("[")[0]) or s == name.partition("[")[0] for s in about)
+        and any(name in (s, variable_of(s)) or s == variable_of(name) for s in about)
     )
 
 

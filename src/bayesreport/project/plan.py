@@ -91,3 +91,10 @@ def freeze(folder: Path, plan: Plan) -> None:
                     scratch.write_text(plan.text(), encoding="utf-8")
     except OSError as error:
         raise ReportError(f"Cannot write {folder / PLAN_FILE}: {error.strerror}.") from None
+
+
+def canonical(value: object) -> str:
+    """A number, a range or a word as a plan holds it."""
+    if isinstance(value, tuple):
+        return " to ".join(map(canonical, value))
+    return f"{value:.10g}" if isinstance(value, float) else str(value)

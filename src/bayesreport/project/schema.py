@@ -14,6 +14,8 @@ from pydantic import (
     model_validator,
 )
 
+from bayesreport.names import variable_of
+
 FORMAT = 2
 
 
@@ -45,13 +47,13 @@ Count = Annotated[int, Field(gt=0, le=10**7)]
 AnyCase = BeforeValidator(_lowered)
 
 
-class Table(BaseModel):
+class Section(BaseModel):
     """A table whose keys are all known."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
-class DataTable(Table):
+class DataTable(Section):
     """`[data]`: how a table's columns become the program's data."""
 
     columns: dict[str, Names] = {}
@@ -62,7 +64,7 @@ class DataTable(Table):
     named: Names = ()
 
 
-class ModelTable(Table):
+class ModelTable(Section):
     """`[model]`."""
 
     stan: File | None = None
@@ -74,7 +76,7 @@ class ModelTable(Table):
     r: bool = False
 
 
-class SamplingTable(Table):
+class SamplingTable(Section):
     """`[sampling]`. What is left out follows the main fit, and failing that Stan's defaults."""
 
     sampler: Annotated[Literal["stanli", "cmdstan"], AnyCase] = "stanli"
@@ -87,7 +89,7 @@ class SamplingTable(Table):
     max_depth: Annotated[int, Field(gt=0, le=20)] | None = None
 
 
-class Declared(Table):
+class Declared(Section):
     """`[declared]`: settings that the fit's file does not record."""
 
     software: str | None = None
@@ -100,7 +102,7 @@ class Declared(Table):
     max_depth: Count | None = None
 
 
-class Estimates(Table):
+class Estimates(Section):
     """`[estimates]`: how posteriors are summarised."""
 
     point: Annotated[Literal["median", "mean"], AnyCase] = "median"
@@ -109,7 +111,7 @@ class Estimates(Table):
     focal: Names = ()
 
 
-class Thresholds(Table):
+class Thresholds(Section):
     """`[thresholds]`."""
 
     rhat_caution: Annotated[float, Field(gt=1)] = 1.01
@@ -125,7 +127,7 @@ class Thresholds(Table):
     power_scaling: Positive = 0.05
 
 
-class Quantity(Table):
+class Quantity(Section):
     """`[quantities.NAME]`: a quantity of the fit, or a formula over them."""
 
     label: str | None = None
@@ -151,7 +153,7 @@ class Quantity(Table):
         return self.scale == "response" or (self.scale is None and self.factor == 100)
 
 
-class PriorNote(Table):
+class PriorNote(Section):
     """`[priors.NAME]`: what the author says of a prior."""
 
     kind: Annotated[Literal["diffuse", "weakly informative", "informative"], AnyCase] | None = None
@@ -163,7 +165,7 @@ class PriorNote(Table):
     top_level: bool = True
 
 
-class PriorVariant(Table):
+class PriorVariant(Section):
     """`[[sensitivity.priors]]` or `[[prior_predictive.candidates]]`."""
 
     label: str
@@ -179,7 +181,7 @@ class PriorVariant(Table):
         return self
 
 
-class ModelVariant(Table):
+class ModelVariant(Section):
     """`[[sensitivity.models]]`."""
 
     label: str
@@ -197,7 +199,7 @@ class ModelVariant(Table):
         return self
 
 
-class PriorPredictive(Table):
+class PriorPredictive(Section):
     """`[prior_predictive]`."""
 
     range: Range | None = None
@@ -206,7 +208,7 @@ class PriorPredictive(Table):
     candidates: tuple[PriorVariant, ...] = ()
 
 
-class Sensitivity(Table):
+class Sensitivity(Section):
     """`[sensitivity]`: the extra runs."""
 
     run: bool = True
@@ -218,7 +220,7 @@ class Sensitivity(Table):
     models: tuple[ModelVariant, ...] = ()
 
 
-class Hypothesis(Table):
+class Hypothesis(Section):
     """`[[hypotheses]]`: an inequality, an equivalence region, a point null, or another model."""
 
     label: str
@@ -247,7 +249,7 @@ class Hypothesis(Table):
         return self
 
 
-class Preregistration(Table):
+class Preregistration(Section):
     """`[preregistration]`."""
 
     stopping_rule: str | None = None
@@ -259,7 +261,7 @@ class Preregistration(Table):
     simulator: File | None = None
 
 
-class Decision(Table):
+class Decision(Section):
     """`[[log]]`."""
 
     date: datetime.date
@@ -270,7 +272,7 @@ def _name_or_file(name: str, info: ValidationInfo) -> str:
     return str(_beside_project(Path(name), info)) if name.endswith((".toml", ".csl")) else name
 
 
-class Output(Table):
+class Output(Section):
     """`[output]`: how the documents look."""
 
     guidelines: Annotated[
@@ -292,7 +294,7 @@ class Output(Table):
     templates: File | None = None
 
 
-class Project(Table):
+class Project(Section):
     """The whole file. With no file, these defaults apply."""
 
     format: int | None = None
@@ -332,7 +334,7 @@ class Project(Table):
 
     def about(self, quantity: str) -> Quantity:
         """What the author says of a quantity, or else of its variable."""
-        variable = quantity.partition("[")[0]
+        variable = variable_of(quantity)
         return self.quantities.get(quantity) or self.quantities.get(variable) or _UNDESCRIBED
 
     def variant(self, purpose: str, position: int) -> PriorVariant | ModelVariant:
@@ -345,7 +347,7 @@ class Project(Table):
 
     def note(self, parameter: str) -> PriorNote:
         """What the author says of a prior, or else of its variable's."""
-        variable = parameter.partition("[")[0]
+        variable = variable_of(parameter)
         return self.priors.get(parameter) or self.priors.get(variable) or _UNEXPLAINED
 
 

@@ -1,6 +1,5 @@
 """Read a TOML file into a validated table, with errors that name the key."""
 
-import difflib
 import tomllib
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -10,6 +9,7 @@ from pydantic import BaseModel, ValidationError
 from bayesreport import limits
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text
+from bayesreport.names import suggestion
 
 T = TypeVar("T", bound=BaseModel)
 
@@ -60,9 +60,8 @@ def _explain(schema: type[BaseModel], problem: Any) -> str:
     key = "".join(f"[{p + 1}]" if isinstance(p, int) else f".{p}" for p in parts).lstrip(".")
     if problem["type"] == "extra_forbidden":
         known = _keys(schema, parts[:-1])
-        close = difflib.get_close_matches(parts[-1].lower(), known, 1)
-        hint = f"Did you mean {close[0]}?" if close else f"The keys there are {', '.join(known)}."
-        return f"{key} is not a known key. {hint}"
+        hint = suggestion(parts[-1].lower(), known, f"The keys there are {', '.join(known)}.")
+        return f"{key} is not a known key.{hint}"
     if problem["type"] == "missing":
         return f"{key} is missing."
     if expected := _EXPECTED.get(problem["type"]):

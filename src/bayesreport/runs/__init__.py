@@ -1,1 +1,1 @@
-"""Getting the fits that a report needs: reading, deriving, sampling and caching."""
+"""Which extra runs a study needs, and carrying them out."""

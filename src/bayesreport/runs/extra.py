@@ -1,26 +1,19 @@
-"""Carry out the requests for extra runs. One that fails is reported, and the rest go on."""
+"""Which extra runs can be had, and the inputs and the job of each."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
-import numpy as np
-
-from bayesreport.errors import NotDerivable, ReportError
+from bayesreport.backends.refitter import Refitter
+from bayesreport.backends.registry import open_model
+from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
-from bayesreport.project.distributions import changed
-from bayesreport.project.formulas import with_formulas
-from bayesreport.project.loading import Inputs
+from bayesreport.jobs.execution import Runner
+from bayesreport.jobs.job import Job
+from bayesreport.jobs.request import Request
+from bayesreport.jobs.sampling import main_sampling, seed_for
+from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Files, Project
 from bayesreport.runs import requests
-from bayesreport.runs.execution import Runner
-from bayesreport.runs.importance import reweighted
-from bayesreport.runs.jobs import Job
-from bayesreport.runs.main_fit import load_main, stan_refitter
-from bayesreport.runs.refitting import Refitter, main_sampling, seed_for
-from bayesreport.runs.stan_refitter import StanRefitter
-from bayesreport.runs.study import Request, Run, Simulation
-from bayesreport.stan.parser import read_program
-from bayesreport.stan.reading import Reading
 
 NO_MODEL = "the fit came with no model that can be sampled again"
 
@@ -30,15 +23,8 @@ def formulas_of(project: Project) -> dict[str, str]:
     return {name: about.formula for name, about in project.quantities.items() if about.formula}
 
 
-def _same_draws(one: Fit, other: Fit) -> bool:
-    shared = [name for name in one.posterior.names[:20] if name in other.posterior]
-    return bool(shared) and np.array_equal(
-        one.posterior.stack(shared), other.posterior.stack(shared)
-    )
-
-
 @dataclass(frozen=True)
-class Extra:
+class ExtraRuns:
     """`fit` is the main fit before any formula is added, or None when the work is only listed."""
 
     inputs: Inputs
@@ -77,11 +63,15 @@ class Extra:
             return wanted.longer_fit if request == requests.longer(2) else ()
         return self.project.variant(request.purpose, request.position).fit
 
-    def _inputs(self, request: Request) -> Inputs:
+    def inputs_for(self, request: Request) -> Inputs:
         """Another model takes the main one's data and bindings, as far as it declares them."""
         files = list(self.supplied(request)) or None
         if request.purpose != "model":
-            checked = request.purpose == "longer" and isinstance(self.refitter, StanRefitter)
+            checked = (
+                request.purpose == "longer"
+                and self.refitter
+                and isinstance(self.inputs.model, Path)
+            )
             model = self.inputs.model if checked else None
             return replace(
                 self.inputs,
@@ -92,7 +82,7 @@ class Extra:
                 use_r=False,
             )
         variant, options = self.project.sensitivity.models[request.position], self.project.data
-        declared = Reading(*read_program(variant.stan), {}).flow.data if variant.stan else {}
+        declared = open_model(variant.stan).data_names if variant.stan else {}
         own = {
             key: {k: v for k, v in getattr(options, key).items() if k in declared}
             | getattr(variant, key)
@@ -111,8 +101,8 @@ class Extra:
         """What to sample for a request, and what will finish the result."""
         refitter, sampling = self.refitter, main_sampling(self.project, self.fit)
         if request.purpose == "model":
-            inputs = self._inputs(request)
-            refitter = stan_refitter(inputs, inputs.model, self.runner)
+            inputs = self.inputs_for(request)
+            refitter = open_model(inputs.model).refitter(inputs, self.runner)
         if refitter is None:
             raise NotDerivable(NO_MODEL)
         factor = request.position if request.purpose == "longer" else 1
@@ -122,165 +112,3 @@ class Extra:
             sampling, seed=seed, warmup=sampling.warmup * factor, draws=sampling.draws * factor
         )
         return refitter.job(request.changes, sampling), refitter
-
-    def _reweighted(self, request: Request) -> Run | None:
-        fit = self.fit
-        if not (
-            request.changes
-            and fit
-            and self.refitter
-            and self.project.sensitivity.importance_sampling
-        ):
-            return None
-        try:
-            one = fit.settings.kind == "mcmc" and fit.settings.imputations == 1
-            result = one and reweighted(fit, self.refitter.log_ratio(fit, request.changes))
-        except NotDerivable:
-            return None
-        return (
-            Run(request=request, fit=result[0], method="importance", pareto_k=result[1])
-            if result
-            else None
-        )
-
-    def runs(self, wanted: Sequence[Request], reweight: bool) -> list[Run]:
-        """A fit for each request that is not a candidate prior set."""
-        done: dict[str, Run] = {}
-        pending: list[tuple[Request, Job, Refitter]] = []
-        wanted = [request for request in wanted if request.purpose != "candidate"]
-        self.runner.progress.stage("Preparing the extra runs", len(wanted))
-        for request in wanted:
-            try:
-                if self.supplied(request):
-                    completed = load_main(self._inputs(request), self.runner).completed
-                    if (
-                        completed.provenance
-                        and completed.provenance.mismatch
-                        and request.purpose in ("model", "longer")
-                    ):
-                        raise NotDerivable("its draws do not match its program and data")
-                    if self.fit and _same_draws(self.fit, completed.fit):
-                        raise NotDerivable("it holds the same draws as the main fit")
-                    done[request.key] = Run(request=request, fit=completed.fit, method="supplied")
-                elif reweight and (run := self._reweighted(request)):
-                    done[request.key] = run
-                else:
-                    pending.append((request, *self.job(request)))
-            except NotDerivable as reason:
-                done[request.key] = Run(request=request, error=str(reason))
-            self.runner.progress.advance()
-        results = self.runner.run([job for _, job, _ in pending], "Sampling the extra runs")
-        for (request, _, refitter), result in zip(pending, results, strict=True):
-            if isinstance(result, str):
-                done[request.key] = Run(request=request, error=result)
-            else:
-                done[request.key] = Run(
-                    request=request, fit=refitter.finish(result, request.purpose == "model")
-                )
-        return [self._derived(done[request.key]) for request in wanted]
-
-    def _derived(self, run: Run) -> Run:
-        """A main formula means something else under another likelihood, so each has its own."""
-        if run.fit is None:
-            return run
-        request, fit = run.request, run.fit
-        if request.purpose == "model":
-            return replace(
-                run,
-                fit=with_formulas(fit, self.project.sensitivity.models[request.position].formulas),
-            )
-        assert self.fit is not None
-        if request.changes and self.fit.model:
-            fit = replace(fit, model=changed(self.fit.model, request.changes))
-        try:
-            return replace(
-                run,
-                fit=with_formulas(replace(fit, levels=self.fit.levels), formulas_of(self.project)),
-            )
-        except ReportError:
-            return Run(
-                request=request, method=run.method, error="it lacks a quantity that a formula needs"
-            )
-
-    def marginals(self, runs: Sequence[Run]) -> dict[str | None, tuple[float, float] | str]:
-        """Those that the author asks for, or that a Bayes factor between models needs."""
-        rivals = {hypothesis.against for hypothesis in self.project.hypotheses} - {None}
-        wanted: list[tuple[Request | None, Fit | None]] = [(None, self.fit)] * bool(
-            rivals or self.project.model.marginal_likelihood
-        )
-        for run in runs if rivals else ():
-            asked = run.request
-            rival = (
-                asked.purpose == "model"
-                and self.project.variant("model", asked.position).label in rivals
-            )
-            wanted += [(asked, run.fit)] * bool(rival or asked.changes)
-        found: dict[str | None, tuple[float, float] | str] = {}
-        self.runner.progress.stage("Estimating marginal likelihoods", len(wanted))
-        for request, fit in wanted:
-            refitter = self.refitter
-            if request and request.purpose == "model":
-                inputs = self._inputs(request)
-                refitter = inputs.model and stan_refitter(inputs, inputs.model, self.runner)
-            try:
-                if refitter is None or fit is None:
-                    raise NotDerivable("the marginal likelihood needs a Stan program and its data")
-                found[request.key if request else None] = refitter.log_marginal(
-                    fit, request.changes if request else ()
-                )
-            except NotDerivable as reason:
-                found[request.key if request else None] = str(reason)
-            self.runner.progress.advance()
-        return found
-
-    def simulations(self, wanted: Sequence[Request]) -> list[Simulation]:
-        """Prior predictions for the priors used, and then for each candidate."""
-        options, seed = self.project.prior_predictive, main_sampling(self.project, self.fit).seed
-        found = []
-        for request in [None, *(each for each in wanted if each.purpose == "candidate")]:
-            files = self.supplied(request) if request else options.fit
-            try:
-                if files:
-                    made = self._supplied_prior(files)
-                elif self.inputs.refit and self.refitter:
-                    self.runner.progress.stage("Simulating from the priors")
-                    made = self.refitter.simulate(
-                        request.changes if request else (), options.draws, seed
-                    )
-                elif request:
-                    raise NotDerivable(NO_MODEL)
-                else:
-                    continue
-            except NotDerivable as reason:
-                made = Simulation(error=str(reason))
-            if made.draws is not None:
-                prior = Fit(
-                    posterior=made.draws,
-                    levels=self.fit.levels
-                    if self.fit
-                    else self.refitter.levels
-                    if self.refitter
-                    else {},
-                )
-                made = replace(
-                    made, draws=with_formulas(prior, formulas_of(self.project)).posterior
-                )
-            found.append(replace(made, request=request))
-        return found
-
-    def _supplied_prior(self, files: Files) -> Simulation:
-        """A fit that holds prior draws beside its posterior, or one made with no likelihood."""
-        fit = load_main(
-            replace(self.inputs, fit=list(files), model=None, data=None), self.runner
-        ).completed.fit
-        if fit.prior is not None:
-            outcomes = {
-                o.name: o.prior_replicated for o in fit.outcomes if o.prior_replicated is not None
-            }
-            return Simulation(draws=fit.prior, outcomes=outcomes)
-        outcomes = {o.name: o.replicated for o in fit.outcomes if o.replicated is not None}
-        if not outcomes and self.refitter:
-            outcomes = self.refitter.replicates(fit, self.project.prior_predictive.draws)
-        if not outcomes:
-            raise NotDerivable("the fit supplied holds no simulated outcomes")
-        return Simulation(draws=fit.posterior, outcomes=outcomes, chains=fit)

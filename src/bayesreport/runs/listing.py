@@ -3,14 +3,15 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from bayesreport.backends.refitter import Refitter
+from bayesreport.backends.registry import load, open_model
 from bayesreport.errors import NotDerivable
-from bayesreport.project.loading import Inputs
+from bayesreport.jobs.execution import Runner
+from bayesreport.jobs.request import Request
+from bayesreport.jobs.sampling import main_sampling
+from bayesreport.project.inputs import Inputs
 from bayesreport.runs import requests
-from bayesreport.runs.execution import Runner
-from bayesreport.runs.extra import Extra
-from bayesreport.runs.main_fit import load_main, stan_refitter
-from bayesreport.runs.refitting import Refitter, main_sampling
-from bayesreport.runs.study import Request
+from bayesreport.runs.extra import ExtraRuns
 
 How = Literal["read", "cached", "sample", "reweight", "simulate", "if_needed"]
 
@@ -27,13 +28,13 @@ def list_work(inputs: Inputs, runner: Runner) -> list[Work]:
     """Reads the inputs, and samples nothing."""
     refitter: Refitter | None
     if inputs.fit is None:
-        fit, refitter = None, stan_refitter(inputs, inputs.model, runner)
+        fit, refitter = None, open_model(inputs.model).refitter(inputs, runner)
         cached = refitter.job((), main_sampling(inputs.project, None)).key in runner.cache
         work = [Work(None, "cached" if cached else "sample")]
     else:
-        main = load_main(inputs, runner)
-        fit, refitter, work = main.completed.fit, main.refitter, [Work(None, "read")]
-    extra = Extra(inputs, fit, refitter, runner)
+        main = load(inputs, runner)
+        fit, refitter, work = main.fit, main.refitter, [Work(None, "read")]
+    extra = ExtraRuns(inputs, fit, refitter, runner)
     if inputs.refit and refitter:
         work.append(Work(None, "read" if inputs.project.prior_predictive.fit else "simulate"))
     for request in extra.requests():

@@ -3,36 +3,27 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from bayesreport.backends.protocol import Design
+from bayesreport.backends.registry import open_model
 from bayesreport.errors import ReportError
+from bayesreport.jobs.request import Request
+from bayesreport.jobs.sampling import Sampling
+from bayesreport.language.parser import parse_expression
+from bayesreport.language.printer import show
 from bayesreport.model.description import Prior
 from bayesreport.project import inequalities
-from bayesreport.project.loading import Inputs
-from bayesreport.project.plan import Content, Plan
+from bayesreport.project.inputs import Inputs
+from bayesreport.project.plan import Content, Plan, canonical
 from bayesreport.project.schema import Hypothesis, Project
-from bayesreport.runs.jobs import digest
-from bayesreport.runs.study import Request
-from bayesreport.stan.describe import describe
-from bayesreport.stan.engine import Sampling
-from bayesreport.stan.parser import parse_expression, read_program
-from bayesreport.stan.printer import show, show_program, show_statement
-from bayesreport.stan.reading import Reading
-from bayesreport.stan.syntax import leaves
-from bayesreport.stan.variants import without_terms
-
-
-def _value(value: object) -> str:
-    if isinstance(value, tuple):
-        return " to ".join(map(_value, value))
-    return f"{value:.10g}" if isinstance(value, float) else str(value)
 
 
 def prior_text(prior: Prior) -> str:
     """`normal(0, 1)`, with any bounds and constraint."""
     arguments = {"mean": 0.0, "sd": 1.0} if prior.family == "std_normal" else prior.arguments
-    text = f"{prior.family.removeprefix('std_')}({', '.join(map(_value, arguments.values()))})"
+    text = f"{prior.family.removeprefix('std_')}({', '.join(map(canonical, arguments.values()))})"
     parts = [prior.statement or (text if prior.family != "flat" else "flat")]
     parts += [
-        f"{side} {_value(bound)}"
+        f"{side} {canonical(bound)}"
         for side, bound in (("above", prior.lower), ("below", prior.upper))
         if bound is not None
     ]
@@ -48,11 +39,11 @@ def hypothesis_text(hypothesis: Hypothesis) -> str:
     if hypothesis.inequality:
         return _formula(hypothesis.inequality)
     if hypothesis.equivalence:
-        return f"{hypothesis.quantity} within {_value(hypothesis.equivalence)}"
+        return f"{hypothesis.quantity} within {canonical(hypothesis.equivalence)}"
     if hypothesis.against:
         return f"the main model against {hypothesis.against}"
     verb = "is" if hypothesis.claim == "null" else "is not"
-    return f"{hypothesis.quantity} {verb} {_value(hypothesis.null)}"
+    return f"{hypothesis.quantity} {verb} {canonical(hypothesis.null)}"
 
 
 def hypothesis_keys(project: Project) -> list[str]:
@@ -107,71 +98,47 @@ def request_text(request: Request, project: Project) -> str:
         )
     variant = project.variant(request.purpose, request.position)
     if path := getattr(variant, "stan", None):
-        return (
-            "the model with fingerprint"
-            f" {digest(show_program(replace(read_program(path)[0], generated_quantities=())))[:12]}"
-        )
+        return f"the model with fingerprint {open_model(path).fingerprint}"
     return f"the supplied fit “{variant.label}”"
 
 
-def _model(reading: Reading, priors: Iterable[Prior]) -> dict[str, str]:
-    """The program apart from the priors that are listed by themselves, and from what it
-    generates."""
-    listed = {prior.variable for prior in priors if prior.family != "unrecognised"}
-    terms = [
-        t
-        for t in reading.terms
-        if t.kind == "constant" or (t.kind == "prior" and t.about[0] in listed)
-    ]
-    program = replace(without_terms(reading.program, terms), generated_quantities=())
-    statements = (*program.transformed_data, *program.transformed_parameters, *program.model)
-    return {
-        "statements": "\n".join(show_statement(each) for each, _ in leaves(statements)),
-        "program": digest(show_program(program))[:12],
-    }
-
-
 def content_of(
-    inputs: Inputs, reading: Reading | None, sampling: Sampling | None, requests: Iterable[Request]
+    inputs: Inputs, design: Design | None, sampling: Sampling | None, requests: Iterable[Request]
 ) -> Content:
-    """`reading` must have been bound without its outcomes, so that nothing here depends on them."""
-    project = inputs.project
-    model = describe(reading) if reading else None
-    sizes = {
-        name: value
-        for name, value in (reading.data if reading else {}).items()
-        if getattr(value, "ndim", 1) == 0
-    }
+    """Nothing here depends on an outcome."""
+    project, model = inputs.project, design.model if design else None
+    own = design.content if design else {"model": {}, "data": {}}
     described = {
         name: about for name, about in project.quantities.items() if about.focal or about.formula
     }
     runs = {request_text(r, project): r for r in requests if r.purpose != "candidate"}
     summary = project.estimates.model_dump(exclude={"focal"})
     return {
-        "model": _model(reading, model.priors) if reading and model else {},
+        "model": own["model"],
         "priors": {prior.parameter: prior_text(prior) for prior in (model.priors if model else ())},
         "data": (
-            {name: _value(value.item()) for name, value in sizes.items()}
+            own["data"]
             | {
                 name: f"column {', '.join(columns)}"
                 for name, columns in project.data.columns.items()
             }
         ),
         "settings": {
-            key: _value(value) for key, value in (vars(sampling) if sampling else {}).items()
+            key: canonical(value) for key, value in (vars(sampling) if sampling else {}).items()
         },
         "rules": {
-            key: _value(value) for key, value in (summary | project.thresholds.model_dump()).items()
+            key: canonical(value)
+            for key, value in (summary | project.thresholds.model_dump()).items()
         },
         "hypotheses": {
-            key: f"threshold {_value(h.threshold)}" if h.threshold else "no decision rule"
+            key: f"threshold {canonical(h.threshold)}" if h.threshold else "no decision rule"
             for key, h in zip(hypothesis_keys(project), project.hypotheses, strict=True)
         },
         "units": _readings(project),
         "coding": {
             **{f"levels of {key}": ", ".join(each) for key, each in project.data.levels.items()},
             **{
-                f"{variant.label}: {key}": _value(value)
+                f"{variant.label}: {key}": canonical(value)
                 for variant in project.sensitivity.models
                 if variant.label in {h.against for h in project.hypotheses}
                 for key, value in (variant.columns | variant.constants).items()
@@ -200,7 +167,7 @@ def content_of(
         "statements": {
             "question": project.question or "",
             **{
-                key: _value(value)
+                key: canonical(value)
                 for key, value in project.preregistration.model_dump(
                     include={"stopping_rule", "data_seen", "on_failure"}, exclude_none=True
                 ).items()

@@ -8,13 +8,13 @@ import numpy as np
 
 from bayesreport.errors import ReportError
 from bayesreport.fits.fit import Fit
+from bayesreport.jobs.request import Purpose, Recipe, Request
 from bayesreport.model.description import Argument, Model, Prior
 from bayesreport.model.distance import differ
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.marginal import marginal
 from bayesreport.project.distributions import Changes, parse_changes
 from bayesreport.project.schema import PriorVariant, Project
-from bayesreport.runs.study import Purpose, Recipe, Request
 from bayesreport.stats.arrays import Floats
 
 _MOST_ONE_AT_A_TIME = 6

@@ -1,0 +1,1 @@
+"""One folder for each piece of software. `protocol` says what each offers."""

@@ -1,0 +1,1 @@
+"""ArviZ's data model, as a netCDF file or a live object."""

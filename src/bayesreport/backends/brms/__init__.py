@@ -1,0 +1,1 @@
+"""brms fits, from their `.rds` files."""

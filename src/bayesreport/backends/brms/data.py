@@ -1,0 +1,207 @@
+"""The rows that a brms model was fitted to: its outcomes, groupings and factors."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from bayesreport.backends.brms.formula import ORDINAL, Response, argument, responses, spelt, symbols
+from bayesreport.backends.brms.rds import NA_INTEGER, NULL, R, deparse
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Factor, Outcome
+from bayesreport.stats.arrays import Floats
+from bayesreport.stats.psis import PointwiseLoo
+
+
+def is_factor(column: R) -> bool:
+    """Whether R would give the column's levels a coefficient each."""
+    return bool(column.attribute("levels").value) or column.kind == "strings" or column.logical
+
+
+def numbers_of(column: R) -> Floats | None:
+    """A column of one number for each row, with NaN where it is missing. A factor gives codes."""
+    if column.kind != "numbers" or np.prod(column.attribute("dim").value[1:]) != 1:
+        return None
+    return np.where(column.value == NA_INTEGER, np.nan, column.value.astype(float))
+
+
+def levels_of(column: R) -> list[str]:
+    """In the order that R gives them."""
+    if levels := column.attribute("levels").cells():
+        return levels
+    if column.kind == "numbers":
+        return R("numbers", np.unique(column.value), logical=column.logical).cells()
+    return sorted(set(column.cells()))
+
+
+def _factor(cells: Sequence[str], levels: Sequence[str]) -> Factor:
+    places = {level: place for place, level in enumerate(dict.fromkeys((*levels, *cells)))}
+    return Factor(tuple(places), np.array([places[cell] for cell in cells], int))
+
+
+def groupings(fit: R) -> dict[str, Factor]:
+    """Under multiple membership, a row counts once for each of its groups."""
+
+    def dotted(levels: Sequence[str]) -> list[str]:
+        return [re.sub(r"[ \t\r\n]", ".", level) for level in levels]
+
+    data, ranef, found = fit["data"], fit["ranef"], {}
+    calls = ranef["gcall"].value or [NULL] * len(ranef["group"].value)
+    for group, call in dict(zip(ranef["group"].cells(), calls, strict=True)).items():
+        cells = [
+            "_".join(parts)
+            for member in call["groups"].cells() or [group]
+            for parts in zip(*(data[name].cells() for name in member.split(":")), strict=True)
+        ]
+        levels = ranef.attribute("levels")[group].cells()
+        found[group] = _factor(dotted(cells), dotted(levels))
+    return found
+
+
+def factors(fit: R, draws: Draws) -> dict[str, Factor]:
+    """Each factor with a level in the name of a quantity, both spelt as in that name."""
+    # A group's own level is left out, since `groupings` has it.
+    parts = {part for key in draws.keys for part in (key.variable, *key.place[1:])}
+    # The steps of a monotonic effect are numbered, whatever its levels are called.
+    names, found = " ".join(part for part in parts if not part.startswith("simo_")), {}
+    for name, column in zip(fit["data"].names, fit["data"].value, strict=True):
+        if is_factor(column):
+            levels = [*map(spelt, levels_of(column))]
+            if any(spelt(name) + level in names for level in levels):
+                found[spelt(name)] = _factor([*map(spelt, column.cells())], levels)
+    return found
+
+
+def contrasts(fit: R, draws: Draws) -> dict[str, Literal["sum", "polynomial", "other"]]:
+    """The factors that have coefficients, and are not coded by indicators of their levels."""
+    found: dict[str, Literal["sum", "polynomial", "other"]] = {}
+    names = " ".join(name for name in draws.variables if name.startswith(("b_", "sd_")))
+    for name, column in zip(fit["data"].names, fit["data"].value, strict=True):
+        coding = column.attribute("contrasts")
+        if not re.search(rf"[_:]{re.escape(spelt(name))}", names) or coding.kind == "null":
+            continue
+        if coding.kind == "strings":
+            if coding.first != "contr.treatment":
+                found[name] = "other"
+            continue
+        count = len(levels_of(column))
+        matrix = coding.value.reshape(-1, count).T
+        if np.array_equal(matrix, np.vstack([np.eye(count - 1), -np.ones(count - 1)])):
+            found[name] = "sum"
+        elif not (np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=0) == 1).all()):
+            labels = coding.attribute("dimnames").value
+            found[name] = "polynomial" if labels and labels[-1].first == ".L" else "other"
+    return found
+
+
+def _used(data: R, response: Response) -> NDArray[np.bool_] | None:
+    """The rows that belong to a response. None where an expression chooses them."""
+    if "subset" not in response.additions:
+        return np.ones(_count(data), bool)
+    chosen = numbers_of(data[deparse(argument(response.additions["subset"], "x", 0))])
+    return None if chosen is None else chosen != 0
+
+
+def _count(data: R) -> int:
+    first = data.value[0]
+    return int(first.attribute("dim").first or len(first.value))
+
+
+def censored(data: R, response: Response) -> int | None:
+    """How many observations are censored. None where an expression says which."""
+    if "cens" not in response.additions:
+        return 0
+    marks = data[deparse(argument(response.additions["cens"], "x", 0))].cells()
+    if not marks or (used := _used(data, response)) is None:
+        return None
+    # brms takes any start of the word "none".
+    exact = [mark in ("0", "FALSE") or "none".startswith(mark) for mark in marks]
+    return int(np.sum(used & ~np.array(exact)))
+
+
+def category_names(data: R, response: Response) -> list[str]:
+    """The categories that brms numbers from 1, where the numbers are not the outcome itself."""
+    if response.kind == "categorical":
+        return response.family["cats"].cells()
+    return data[response.name].attribute("levels").cells() if response.kind in ORDINAL else []
+
+
+def category_values(data: R, response: Response) -> Floats | None:
+    """The same where all are rising whole numbers, which can then stand for the codes."""
+    names = category_names(data, response)
+    if not names or not all(re.fullmatch(r"-?\d+", name) for name in names):
+        return None
+    values = np.array(names, float)
+    return values if (np.diff(values) > 0).all() else None
+
+
+def recoded(codes: Floats, values: Floats | None) -> Floats:
+    """Codes from 1 as the categories' own numbers. A code with no category becomes NaN."""
+    if values is None:
+        return codes
+    known = (codes >= 1) & (codes <= len(values))
+    return np.where(known, values[np.where(known, codes, 1).astype(int) - 1], np.nan)
+
+
+def observed(data: R, response: Response) -> Floats | None:
+    """The outcome in the rows that were used, with NaN where the model estimates it."""
+    column, used = data[response.name], _used(data, response)
+    if (values := numbers_of(column)) is None or used is None:
+        return None
+    if response.kind == "bernoulli" and not np.isin(values, (0, 1)).all():
+        values = (values == values.max()).astype(float)
+    elif is_factor(column):
+        values = recoded(values, category_values(data, response))
+    return values[used]
+
+
+def _conditions(fit: R, response: Response) -> dict[str, Factor]:
+    """Columns to group the predictive checks by. One that describes the outcome would mislead."""
+    data, used = fit["data"], _used(fit["data"], response)
+    taken = {name for each in responses(fit) for name in (each.name, *symbols(each.left))}
+    found = {}
+    for name, column in zip(data.names, data.value, strict=True):
+        if used is not None and name not in taken and len(column.value) == len(used):
+            levels, codes = np.unique(np.array(column.cells())[used], return_inverse=True)
+            few = 1 < len(levels) <= (8 if is_factor(column) else 2)
+            if few or name in fit["ranef"]["group"].cells():
+                found[name] = Factor(tuple(levels.tolist()), codes)
+    return dict(list(found.items())[:4])
+
+
+def _stored_loo(fit: R) -> PointwiseLoo | None:
+    stored = fit["criteria"]["loo"]
+    k = stored["diagnostics"]["pareto_k"].value
+    if not len(k) or len(k) != _count(fit["data"]):
+        return None
+    names = stored["pointwise"].attribute("dimnames").value[1].value
+    table = stored["pointwise"].value.reshape(-1, len(k)).astype(float)
+    columns, unknown = dict(zip(names, table, strict=True)), np.full(len(k), np.nan)
+    return PointwiseLoo(columns["elpd_loo"], columns["p_loo"], k.astype(float), *[unknown] * 4)
+
+
+def outcome(fit: R, response: Response, imputed: bool) -> Outcome:
+    """What the file alone says of one response."""
+    data, added = fit["data"], response.additions
+    # A stored LOO is of the first imputation alone, and of all the responses together.
+    whole = len(responses(fit)) == 1 and not (imputed or response.autocorrelated or "mi" in added)
+    return Outcome(
+        name=response.name,
+        observed=observed(data, response),
+        categories=tuple(category_names(data, response) or ())
+        * (category_values(data, response) is None),
+        factors=_conditions(fit, response),
+        stored_loo=_stored_loo(fit) if whole else None,
+        conditional=response.autocorrelated,
+        unlike="imputed"
+        if imputed
+        else "censored"
+        if censored(data, response) != 0
+        else "weighted"
+        if "weights" in added
+        else "truncated"
+        if "trunc" in added
+        else None,
+    )

@@ -1,0 +1,1 @@
+"""CODA files, as JAGS and BUGS write them."""

@@ -1,0 +1,181 @@
+"""Complete a fit from its live PyMC or Bambi model, and make extra runs of it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from bayesreport.backends.arviz.reader import groups_of, read_groups
+from bayesreport.backends.protocol import LoadedFit
+from bayesreport.backends.pymc.bambi import BambiModel
+from bayesreport.backends.pymc.completion import compare, derive, with_samplers
+from bayesreport.backends.pymc.describe import element_names
+from bayesreport.backends.pymc.distributions import in_pymc
+from bayesreport.backends.pymc.live import PymcModel, quietly
+from bayesreport.backends.pymc.reshaping import unsimulable
+from bayesreport.backends.pymc.variants import Replacements, fingerprint
+from bayesreport.backends.refitter import Simulation
+from bayesreport.errors import NotDerivable, ReportError
+from bayesreport.fits.columns import fit_from_columns
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit
+from bayesreport.fits.log_prior import marginal_log_prior, marginal_log_ratio
+from bayesreport.fits.provenance import Consistency
+from bayesreport.jobs.job import Job, Sampled, digest, recorded
+from bayesreport.jobs.sampling import Sampling
+from bayesreport.model.description import Model
+from bayesreport.project.distributions import Changes, changed
+from bayesreport.stats.arrays import Floats
+
+
+@dataclass(frozen=True, eq=False)
+class PymcJob:
+    """A model under given priors."""
+
+    model: PymcModel
+    content: str
+    """What the model is."""
+    priors: Replacements
+    kept: dict[str, tuple[str, ...]]
+    """The variables to keep, with their dimensions."""
+    sampling: Sampling
+
+    @property
+    def key(self) -> str:
+        """A hash of everything that the draws depend on."""
+        priors = [
+            (name, [(in_pymc(prior), prior.constraint) for prior in each])
+            for name, (_, each) in sorted(self.priors.items())
+        ]
+        return digest(self.content, priors, self.kept, self.sampling)
+
+    def run(self) -> Sampled:
+        """Sample."""
+        with quietly():
+            fit = read_groups(self.model.under(self.priors).sample(self.sampling, self.kept))
+        seen, own = fit.transitions, with_samplers(fit.settings, self.model.graph)
+        columns = {"lp__": seen.log_density, "divergent__": seen.divergent, "energy__": seen.energy}
+        settings = recorded(self.sampling, own.software)
+        sampled = Sampled.of(
+            fit.posterior, replace(settings, thin=1, algorithm=own.algorithm, steps=own.steps)
+        )
+        return replace(
+            sampled,
+            arrays=sampled.arrays
+            | {name: values for name, values in columns.items() if values is not None},
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class PymcRefitter:
+    """Implements `Refitter`."""
+
+    source: PymcModel
+    fit: Fit
+    model: Model
+
+    @property
+    def levels(self) -> dict[str, tuple[tuple[str, ...] | None, ...]]:
+        """PyMC's names carry their levels already."""
+        return {}
+
+    @property
+    def _kept(self) -> dict[str, tuple[str, ...]]:
+        return {name: self.fit.dimensions.get(name, ()) for name in self.fit.posterior.variables}
+
+    @cached_property
+    def _content(self) -> str:
+        """A graph does not show the code of an author's own operation, but its draws do."""
+        with quietly():
+            return digest(fingerprint(self.source.graph), self.fit.posterior.fingerprint)
+
+    def _replacements(self, changes: Changes) -> Replacements:
+        priors, found = changed(self.model, changes).priors, {}
+        for variable in {prior.variable for prior in changes}:
+            parts = {prior.parameter: prior for prior in priors if prior.variable == variable}
+            stored = self.source.storage.offsets.get(variable, (variable,))[0]
+            names = element_names(self.source.graph, self.fit, stored)
+            each = [*parts.values()]
+            if set(parts) != {variable}:
+                each = [parts.get(name) or parts[variable] for name in np.ravel(names).tolist()]
+            for prior in each:
+                in_pymc(prior)  # What PyMC lacks is refused before anything is sampled.
+            found[variable] = (names.shape, each)
+        return found
+
+    def job(self, changes: Changes, sampling: Sampling) -> Job:
+        """A run under other priors."""
+        priors = self._replacements(changes)
+        return PymcJob(self.source, self._content, priors, self._kept, sampling)
+
+    def finish(self, sampled: Sampled, predictions: bool = False) -> Fit:
+        """A job's result, with the main fit's level names."""
+        own = self.fit.posterior
+        draws = Draws.from_arrays(
+            sampled.arrays,
+            {name: own.axes(name) for name in sampled.arrays if name in own.variables},
+        )
+        fit = fit_from_columns(draws, sampled.settings, "The model")
+        return replace(fit, model=self.model, dimensions=self.fit.dimensions)
+
+    def log_ratio(self, fit: Fit, changes: Changes) -> Floats:
+        """From the priors themselves."""
+        return marginal_log_ratio(fit, changes)
+
+    def simulate(self, changes: Changes, count: int, seed: int) -> Simulation:
+        """Draws from the priors, and the outcomes that can be compared with the data."""
+        if reason := unsimulable(self.source.graph):
+            raise NotDerivable(reason)
+        unlike = {outcome.name: outcome.unlike for outcome in self.fit.outcomes if outcome.unlike}
+        if unlike and len(unlike) == len(self.fit.outcomes):
+            raise NotDerivable(f"simulated data cannot be {min(unlike.values())} as the data were")
+        with quietly():
+            source = self.source.under(self._replacements(changes))
+            made = read_groups(source.prior_draws(count, seed, self._kept))
+        return Simulation(
+            draws=made.posterior,
+            outcomes={
+                o.name: o.prior_replicated
+                for o in made.outcomes
+                if o.prior_replicated is not None and o.name not in unlike
+            },
+        )
+
+    def log_marginal(self, fit: Fit, changes: Changes) -> tuple[float, float]:
+        """Not offered."""
+        raise NotDerivable("the marginal likelihood needs a Stan program and its data")
+
+    def replicates(self, fit: Fit, count: int) -> dict[str, Floats]:
+        """Not offered."""
+        raise NotDerivable("the fit supplied holds no simulated outcomes")
+
+
+def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> LoadedFit:
+    """After a mismatch, nothing is taken from the model."""
+    if not (hasattr(model, "free_RVs") or hasattr(model, "formula")):
+        raise ReportError(f"A {type(model).__name__} is not a PyMC or a Bambi model.")
+    groups = groups_of(tree)
+    try:
+        with quietly():
+            source = PymcModel(model) if hasattr(model, "free_RVs") else BambiModel.of(model, fit)
+            if missing := source.missing(groups["posterior"]):
+                return LoadedFit(fit, Consistency(missing=missing))
+            values = source.values(groups["posterior"])
+            own = replace(fit, settings=with_samplers(fit.settings, source.graph))
+            described = source.described(own)
+    except NotDerivable as reason:
+        why = f"the model could not be read, as {reason}"
+        gaps = dict.fromkeys(("program", "log_lik", "replicates", "runs"), why)
+        return LoadedFit(fit, gaps=gaps)
+    try:
+        with quietly():
+            comparison = compare(source.graph, values, own, groups)
+    except NotDerivable as reason:
+        comparison = Consistency(untested=str(reason))
+    if comparison.mismatch:
+        return LoadedFit(fit, comparison, {"runs": "the model does not match the fit"})
+    fit, gaps = derive(source.graph, values, described)
+    fit = replace(fit, log_prior=fit.log_prior or marginal_log_prior(fit))
+    assert fit.model is not None
+    return LoadedFit(fit, comparison, gaps, PymcRefitter(source, fit, fit.model))

@@ -1,0 +1,1 @@
+"""Stan: CmdStan's files, and programs that are read, rewritten, evaluated and sampled."""

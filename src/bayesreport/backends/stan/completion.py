@@ -1,0 +1,129 @@
+"""Complete a fit from its Stan program: priors, provenance, log-likelihood and replicates."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from bayesreport.backends.protocol import LoadedFit
+from bayesreport.backends.stan import provenance
+from bayesreport.backends.stan.binding import BoundProgram, variable_levels
+from bayesreport.backends.stan.derive import Deriver
+from bayesreport.backends.stan.describe import describe
+from bayesreport.backends.stan.exactness import is_distribution
+from bayesreport.backends.stan.flow import RANDOM
+from bayesreport.backends.stan.outcomes import REPLICATES as REPLICATES
+from bayesreport.backends.stan.outcomes import adopt_own, as_stored, derive
+from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.rounding import project
+from bayesreport.backends.stan.structure import has_known_errors, lookups
+from bayesreport.errors import NotDerivable
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Factor, Fit
+from bayesreport.fits.provenance import Consistency
+from bayesreport.language import syntax as s
+from bayesreport.model.families import FAMILIES
+from bayesreport.stats.arrays import Floats
+from bayesreport.workers import Workers
+
+
+def by_draw(draws: Draws, variable: str) -> Floats:
+    """A variable shaped (draw, ...), chain after chain."""
+    array = draws.array(variable)
+    return np.moveaxis(array.reshape(*array.shape[:-2], -1), -1, 0)
+
+
+def parameter_values(reading: Reading, draws: Draws) -> tuple[dict[str, Floats], tuple[str, ...]]:
+    """The draws of the program's parameters, and the parameters that are absent or another size."""
+    values, missing = {}, []
+    for name, type in reading.flow.parameters.items():
+        shape = reading.constants.shape(type)
+        if type.base == "tuple" or "complex" in type.base:
+            continue
+        if name in draws.variables:
+            values[name] = by_draw(draws, name)
+        if shape is not None and 0 in shape:
+            continue
+        absent = name not in values and (shape is not None or not type.shape or not reading.missing)
+        if absent or (name in values and shape is not None and values[name].shape[1:] != shape):
+            missing.append(name)
+    return values, tuple(missing)
+
+
+def complete(
+    fit: Fit, bound: BoundProgram, workers: Workers, seed: int, trusted: bool = False
+) -> LoadedFit:
+    """After a mismatch, nothing is taken from the program. A `trusted` fit was just
+    made from it."""
+    reading = bound.reading
+    raw, missing = parameter_values(reading, fit.posterior)
+    if missing:
+        return LoadedFit(fit, Consistency(missing=missing))
+    described = replace(
+        fit,
+        model=describe(reading),
+        levels=variable_levels(bound),
+        labels={**bound.labels, **fit.labels},
+        groupings=_groupings(bound),
+        known_errors=has_known_errors(reading),
+    )
+    if reading.missing or not raw:
+        reason = (
+            "the program’s data were not given"
+            if reading.missing
+            else "the program has no parameters"
+        )
+        return LoadedFit(
+            as_stored(described, reading, None),
+            Consistency(untested=reason),
+            dict.fromkeys(("log_lik", "replicates", "runs"), reason),
+        )
+    described = adopt_own(described, reading)
+    deriver = Deriver(reading, project(reading, raw), workers)
+    comparison = _compare(fit, deriver, raw)
+    if comparison.mismatch and not trusted:
+        return LoadedFit(fit, comparison)
+    if normalised := _normalised(deriver):
+        described = replace(described, model=describe(reading, normalised))
+    gaps: dict[str, str] = {}
+    return LoadedFit(derive(described, bound, deriver, seed, gaps), comparison, gaps)
+
+
+def _groupings(bound: BoundProgram) -> dict[str, Factor]:
+    """The factors that index parameters, as against those that the author named as conditions."""
+    data = bound.reading.data
+    indices = {name for _, axes in lookups(bound.reading) for name in axes.values()} & set(data)
+    return {
+        column: factor
+        for column, factor in bound.factors.items()
+        if any(np.array_equal(factor.codes + 1, data[name]) for name in indices)
+    }
+
+
+def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Consistency:
+    reading, draws = deriver.reading, fit.posterior
+    if RANDOM in reading.flow.roots(*map(s.name, s.declared(reading.program.transformed_data))):
+        return Consistency(untested="the program’s transformed data are random")
+    stored = {
+        n: by_draw(draws, n) for n in provenance.deterministic(deriver) if n in draws.variables
+    }
+    density = fit.transitions.log_density
+    try:
+        return provenance.compare(
+            deriver, raw, None if density is None or not density.any() else density.ravel(), stored
+        )
+    except NotDerivable as reason:
+        return Consistency(untested=str(reason))
+
+
+def _normalised(deriver: Deriver) -> list[str]:
+    """The outcomes whose own discrete densities are shown to sum to 1."""
+    reading, found = deriver.reading, []
+    for name, terms in reading.outcomes.items():
+        if not is_distribution(reading, name) and all(t.kind == "likelihood" for t in terms):
+            families = {t.density.family for t in terms if t.density}
+            with suppress(NotDerivable):
+                if name in deriver.sizes and not families & set(FAMILIES):
+                    deriver.support(name, trust_rng=False)
+                    found.append(name)
+    return found

@@ -1,0 +1,92 @@
+"""A program's marginal likelihood, with every constant that sampling does without."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from bayesreport.backends.stan import engine
+from bayesreport.backends.stan.derive import Deriver
+from bayesreport.backends.stan.exactness import is_distribution, likelihood_bends, prior_bends
+from bayesreport.backends.stan.priors import read_priors
+from bayesreport.backends.stan.reading import Reading
+from bayesreport.errors import NotDerivable
+from bayesreport.language.printer import show_program
+from bayesreport.model.description import Prior
+from bayesreport.model.families import FAMILIES, OWN_CONSTRAINT
+from bayesreport.model.marginal import marginal
+from bayesreport.model.notation import conventional
+from bayesreport.stats.arrays import Floats
+from bayesreport.stats.bayes_factor import bridge
+
+
+def _missing_constant(reading: Reading, prior: Prior) -> float:
+    """What must be added to a prior's own log density for it to integrate to 1 within
+    its bounds."""
+    whole = math.prod(reading.constants.shape(reading.flow.parameters[prior.variable]) or ())
+    count = whole if prior.parameter == prior.variable else len(prior.covers) or 1
+    form, (title, _, cut) = marginal(replace(prior, constraint=None)), conventional(prior)
+    if prior.constraint and OWN_CONSTRAINT.get(prior.family) == prior.constraint:
+        return 0
+    if prior.constraint == "simplex" and prior.family == "flat" and prior.size:
+        return count / prior.size * math.lgamma(prior.size)
+    if (
+        prior.constraint
+        and "ordered" in prior.constraint
+        and form
+        and prior.size
+        and count == whole
+    ):
+        return count / prior.size * math.lgamma(prior.size + 1) - count * math.log(form.mass)
+    if not prior.constraint and form:
+        return -count * math.log(form.upper - form.lower if prior.family == "flat" else form.mass)
+    truncated = any(t.density and t.density.truncation for t in reading.priors_of(prior.variable))
+    if not prior.constraint and prior.family in FAMILIES and not cut and not truncated:
+        return count * math.log(2) * title.startswith("Half-")
+    raise NotDerivable(f"the prior of {prior.parameter} cannot be normalised")
+
+
+def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float]:
+    """By bridge sampling, with its Monte Carlo error."""
+    reading, workers = deriver.reading, deriver.workers
+    priors = read_priors(reading)
+    if improper := [prior.parameter for prior in priors if prior.proper is False]:
+        raise NotDerivable(f"the prior of {improper[0]} is improper")
+    # Whether each outcome's own density is normalised is tested below.
+    bends = [*prior_bends(reading, priors), *likelihood_bends(reading, priors, reading.outcomes)]
+    if bent := [name for bend in bends for name in bend.parameters]:
+        raise NotDerivable(f"the prior of {bent[0]} cannot be normalised")
+    # The mass that a censored value's bounds admit is its likelihood.
+    constant = sum(
+        _missing_constant(reading, prior)
+        for prior in priors
+        if prior.variable not in reading.latent
+    )
+    for outcome, terms in reading.outcomes.items():
+        if reading.forms[outcome].weighted:
+            raise NotDerivable("a weighted likelihood is no probability of the data")
+        if not is_distribution(reading, outcome):
+            if any(term.kind != "likelihood" for term in terms):
+                raise NotDerivable(f"the likelihood of {outcome} is not shown to be normalised")
+            deriver.support(outcome, trust_rng=False)  # Refuses what is not shown to sum to 1.
+    constant += deriver.dropped_constant()
+    code = show_program(replace(reading.program, generated_quantities=()))
+    at_draws = workers.evaluate(engine.evaluate, code, deriver.data, deriver.values).result()
+    count, size = at_draws.points.shape
+    if not np.isfinite(at_draws.log_density).all() or count < max(400, 6 * size):
+        raise NotDerivable("there are too few usable draws for a model of this size")
+
+    def evaluate(points: Floats) -> Floats:
+        return workers.evaluate(engine.constrain, code, deriver.data, points).result()[1]
+
+    try:
+        value, error = bridge(
+            at_draws.points.reshape(chains, -1, size),
+            at_draws.log_density.reshape(chains, -1),
+            evaluate,
+        )
+    except np.linalg.LinAlgError:
+        raise NotDerivable("the draws do not vary in every direction") from None
+    if not (error < 0.5 and math.isfinite(value + constant)):
+        raise NotDerivable("the draws are too few for bridge sampling to settle")
+    return value + constant, error

@@ -1,0 +1,74 @@
+"""A Stan program in a file. Implements `ModelFile`."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+
+from bayesreport.backends.stan.data import conform
+from bayesreport.backends.stan.describe import describe
+from bayesreport.backends.stan.design import StanDesign
+from bayesreport.backends.stan.finding_files import bind_program, data_beside
+from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.refitter import StanRefitter
+from bayesreport.errors import ReportError
+from bayesreport.jobs.execution import Runner
+from bayesreport.jobs.job import digest
+from bayesreport.language.parser import read_program
+from bayesreport.language.printer import show_program
+from bayesreport.model.description import Model
+from bayesreport.project.data import read_json
+from bayesreport.project.inputs import Inputs
+from bayesreport.project.schema import DataTable
+
+
+@dataclass(frozen=True)
+class ProgramFile:
+    """The file is read when something is first asked of it."""
+
+    path: Path
+
+    @cached_property
+    def _bare(self) -> Reading:
+        return Reading(*read_program(self.path), {})
+
+    @property
+    def text(self) -> str:
+        """With its includes, and without its comments."""
+        return self._bare.code
+
+    @property
+    def fingerprint(self) -> str:
+        """Its generated quantities are no part of the model."""
+        return digest(show_program(replace(self._bare.program, generated_quantities=())))[:12]
+
+    @property
+    def data_names(self) -> dict[str, bool]:
+        """Those of its data block."""
+        return {name: bool(type.shape) for name, type in self._bare.flow.data.items()}
+
+    def describe(self, data: Path | None) -> Model:
+        """Priors, likelihood and equations."""
+        if data and data.suffix.lower() != ".json":
+            return describe(bind_program(self.path, data, DataTable()).reading)
+        bare = self._bare
+        values = conform(read_json(data), bare.flow, str(data), set(bare.flow.data)) if data else {}
+        return describe(Reading(bare.program, bare.code, values))
+
+    def design(self, inputs: Inputs) -> StanDesign:
+        """With all its data but the outcomes."""
+        return StanDesign(bind_program(self.path, inputs.data, inputs.project.data, False), inputs)
+
+    def refitter(self, inputs: Inputs, runner: Runner) -> StanRefitter:
+        """With the data given, or else those beside the program or the draws."""
+        options = inputs.project.data
+        bound = bind_program(self.path, inputs.data, options)
+        if bound.reading.missing and isinstance(inputs.fit, list):
+            source = inputs.fit[0]
+            bound = data_beside(
+                bound.reading, source if source.is_dir() else source.parent, options
+            )
+        if inputs.fit is None and (missing := bound.reading.missing):
+            raise ReportError(
+                f"{self.path} needs data ({', '.join(missing)}). Give them with --data."
+            )
+        return StanRefitter(bound, runner, inputs.project.sampling.sampler)

@@ -1,0 +1,103 @@
+"""Are a program and its data consistent with the draws of a fit?
+
+`lp__` less the recomputed log density is constant if they are. How far rounding alone moves it is
+measured, by shaking the draws within their last stored digit.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from bayesreport.backends.stan import engine
+from bayesreport.backends.stan.derive import Deriver, count_draws, take
+from bayesreport.backends.stan.engine import Values
+from bayesreport.backends.stan.flow import RANDOM
+from bayesreport.backends.stan.rounding import last_place, project, stored_digits
+from bayesreport.fits.provenance import Consistency
+from bayesreport.language import syntax as s
+from bayesreport.language.printer import show_program
+from bayesreport.stats.arrays import Bools, Floats, spread_out
+
+_DRAWS = 200
+_SHAKES = 2
+_SOLVER_SLACK = 0.1
+
+
+def deterministic(deriver: Deriver) -> list[str]:
+    """The transformed parameters and generated quantities that a draw fixes."""
+    program, flow = deriver.reading.program, deriver.reading.flow
+    names = s.declared((*program.transformed_parameters, *program.generated_quantities))
+    # A rounded draw can tip a comparison, so whole-number results are not held to it.
+    real = (
+        name for name, type in names.items() if type.base != "int" and name not in flow.shadowed
+    )
+    return [name for name in real if RANDOM not in flow.roots(s.name(name))]
+
+
+def compare(
+    deriver: Deriver, raw: Values, log_density: Floats | None, stored: Values
+) -> Consistency:
+    """`raw` holds the parameters as they were stored, and `stored` other variables of the fit."""
+    reading = deriver.reading
+    rows = spread_out(count_draws(raw), _DRAWS)
+    draws, rng = take(raw, rows), np.random.default_rng(0)
+    digits = max(stored_digits(array) for array in draws.values())
+    shaken = [
+        {n: x + last_place(x, digits) * rng.choice([-0.5, 0.5], x.shape) for n, x in draws.items()}
+        for _ in range(_SHAKES)
+    ]
+    batch = {name: np.concatenate([each[name] for each in (draws, *shaken)]) for name in draws}
+    generated = set(s.declared(reading.program.generated_quantities)) & set(stored)
+    program = reading.program if generated else replace(reading.program, generated_quantities=())
+    result = deriver.workers.evaluate(
+        engine.evaluate, show_program(program), deriver.data, project(reading, batch), tuple(stored)
+    ).result()
+    solver = _SOLVER_SLACK * reading.uses_solver
+
+    def allowance(ours: Floats, theirs: Floats, relative: float) -> Floats:
+        noise = np.nan_to_num(np.abs(ours[1:] - ours[0]), posinf=0).max(axis=0)
+        rounding = last_place(theirs, stored_digits(theirs) if digits > 15 else digits)
+        return np.asarray(
+            4 * (noise + np.median(noise, axis=0)) + rounding + relative * np.abs(theirs)
+        )
+
+    def often(differs: Bools) -> bool:
+        return bool(differs.sum() > max(1, 0.02 * len(rows)))
+
+    differ = []
+    outputs = engine.by_variable(result.names, result.outputs)
+    for name, values in outputs.items():
+        ours, theirs = (
+            values.reshape(1 + _SHAKES, len(rows), -1),
+            stored[name][rows].reshape(len(rows), -1),
+        )
+        with np.errstate(invalid="ignore"):
+            slack = (
+                ours[0].shape == theirs.shape
+                and allowance(ours, theirs, 1e-7 + solver) + 1e-10 + solver
+            )
+            if slack is False or often((np.abs(ours[0] - theirs) > slack).any(axis=1)):
+                differ.append(name)
+    found = Consistency(draws=len(rows), stored=tuple(outputs), stored_differ=tuple(differ))
+    if log_density is None:
+        return replace(found, untested="the fit does not record its log density")
+    if any(type.base == "unit_vector" for type in reading.flow.parameters.values()):
+        return replace(
+            found,
+            untested="the log density depends on the length of a unit vector, which is not stored",
+        )
+    computed, recorded = result.log_density.reshape(1 + _SHAKES, -1), log_density[rows]
+    with np.errstate(invalid="ignore"):
+        gaps, slack = recorded - computed[0], allowance(computed, recorded, 1e-10) + 1e-8 + solver
+    usable = np.isfinite(gaps)
+    if usable.mean() < 0.9:
+        return replace(found, density_differs=True, spread=np.inf)
+    gaps, slack = gaps[usable] - np.median(gaps[usable]), slack[usable] + np.median(slack[usable])
+    if len(np.unique(recorded)) < 5:
+        return replace(found, untested="the draws hardly differ, so any program would fit them")
+    return replace(
+        found,
+        spread=float(np.ptp(gaps)),
+        tolerance=float(2 * np.median(slack)),
+        density_differs=often(np.abs(gaps) > slack),
+    )

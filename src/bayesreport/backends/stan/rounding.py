@@ -1,0 +1,54 @@
+"""Draws that were rounded when they were written to a file."""
+
+import numpy as np
+
+from bayesreport.backends.stan.engine import Values
+from bayesreport.backends.stan.reading import Reading
+from bayesreport.stats.arrays import Floats
+
+
+def last_place(values: Floats, digits: int) -> Floats:
+    """The size of one unit in the last stored digit."""
+    with np.errstate(all="ignore"):
+        unit: Floats = 10.0 ** (np.floor(np.log10(np.abs(values))) - digits + 1)
+    return np.nan_to_num(unit, posinf=0)
+
+
+def stored_digits(values: Floats) -> int:
+    """The significant digits to which values were written. Single precision counts as seven."""
+    sample = values[np.isfinite(values)].ravel()[:200]
+    if (sample.astype(np.float32) == sample).all():
+        return 7
+    same = (d for d in range(2, 16) if all(float(f"{x:.{d}g}") == x for x in sample.tolist()))
+    return next(same, 16)
+
+
+def project(reading: Reading, values: Values) -> dict[str, Floats]:
+    """Move rounded draws back onto their constraints, which Stan checks to eight digits."""
+    moved = dict(values)
+    for name, x in values.items():
+        type = reading.flow.parameters[name]
+        if not x.size:
+            continue
+        if type.base in ("simplex", "row_stochastic_matrix", "column_stochastic_matrix"):
+            x = x / x.sum(axis=-2 if type.base.startswith("column") else -1, keepdims=True)
+        elif type.base in ("unit_vector", "cholesky_factor_corr"):
+            x = x / np.linalg.norm(x, axis=-1, keepdims=True)
+        elif type.base.startswith("sum_to_zero"):
+            for axis in range(-len(type.sizes), 0):
+                x = x - x.mean(axis=axis, keepdims=True)
+        elif type.base in ("corr_matrix", "cov_matrix"):
+            x = (x + x.swapaxes(-1, -2)) / 2
+            if type.base == "corr_matrix":
+                x = np.where(np.eye(x.shape[-1], dtype=bool), 1, x)
+        elif "ordered" in type.base:
+            tied = np.cumsum(np.diff(x, axis=-1, prepend=-np.inf) <= 0, axis=-1)
+            x = x + tied * 1e-12 * np.abs(x)
+        for side, inward in (("lower", np.inf), ("upper", -np.inf)):
+            limit = reading.constants.scalar(bound) if (bound := type.bound(side)) else None
+            if limit is not None:
+                x = np.where(
+                    x == limit, limit + np.sign(inward) * 1e-12 * (abs(limit) or 1e-288), x
+                )
+        moved[name] = x
+    return moved

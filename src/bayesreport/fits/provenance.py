@@ -1,0 +1,25 @@
+"""What came of testing a model against the draws of a fit."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, kw_only=True)
+class Consistency:
+    """What the comparison found. `untested` is why there could be none."""
+
+    untested: str | None = None
+    missing: tuple[str, ...] = ()
+    """Parameters that the fit lacks, or has at another size."""
+    draws: int = 0
+    spread: float = np.nan
+    tolerance: float = np.nan
+    density_differs: bool = False
+    stored: tuple[str, ...] = ()
+    stored_differ: tuple[str, ...] = ()
+
+    @property
+    def mismatch(self) -> bool:
+        """Whether the program or the data cannot be the ones that made the draws."""
+        return bool(self.missing or self.density_differs or self.stored_differ)

@@ -1,0 +1,1 @@
+"""Sampling as pure jobs, with their settings, an executor and a cache."""

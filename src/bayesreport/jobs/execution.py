@@ -1,0 +1,81 @@
+"""Run jobs on this machine's cores or on a Dask cluster, keeping each result as it arrives."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, as_completed
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from bayesreport.errors import NotDerivable, ReportError
+from bayesreport.jobs.cache import Cache
+from bayesreport.jobs.job import Job, Sampled
+from bayesreport.progress import Progress
+from bayesreport.workers import Workers, cores
+
+
+def _run(job: Job) -> Sampled:
+    return job.run()
+
+
+class Runner(ExitStack):
+    """Owns the workers. `scheduler` is a Dask address, or any `concurrent.futures.Executor`."""
+
+    def __init__(self, cache: Path, scheduler: Any, progress: Progress) -> None:
+        super().__init__()
+        self.cache, self.progress = Cache(cache), progress
+        self.workers = self.enter_context(Workers(cores()))
+        self.failures = 0
+        self._scheduler = scheduler
+
+    def _executor(self) -> Executor:
+        if isinstance(self._scheduler, str):
+            try:
+                from distributed import Client
+            except ImportError:
+                raise ReportError(
+                    "--scheduler needs Dask. Install bayesreport with its dask extra."
+                ) from None
+            try:
+                client = self.enter_context(
+                    Client(self._scheduler, timeout=10, set_as_default=False)
+                )
+            except (OSError, ValueError):
+                raise ReportError(f"No Dask scheduler answers at {self._scheduler}.") from None
+            self._scheduler = client.get_executor()
+        executor: Executor = self._scheduler or self.workers
+        return executor
+
+    def each(self, jobs: Sequence[Job], description: str) -> Iterator[tuple[int, Sampled | str]]:
+        """Each job's position with its result or the reason that it failed, as they finish."""
+        waiting: dict[str, list[int]] = {}
+        for position, job in enumerate(jobs):
+            if job.key not in waiting and (sampled := self.cache.load(job.key)):
+                yield position, sampled
+            else:
+                waiting.setdefault(job.key, []).append(position)
+        if not waiting:
+            return
+        self.progress.stage(description, len(waiting))
+        executor = self._executor()
+        futures = {
+            executor.submit(_run, jobs[positions[0]]): key for key, positions in waiting.items()
+        }
+        for future in as_completed(futures):
+            key = futures.pop(future)
+            result: Sampled | str
+            try:
+                result = future.result()
+            except (NotDerivable, ReportError) as reason:
+                result = str(reason)
+            except Exception as error:  # A worker can fail in any way, and the others go on.
+                result = f"the job ended with {type(error).__name__}"
+            else:
+                self.cache.store(key, result)
+            self.failures += isinstance(result, str)
+            self.progress.advance()
+            yield from ((position, result) for position in waiting[key])
+
+    def run(self, jobs: Sequence[Job], description: str) -> list[Sampled | str]:
+        """The same, in the order of the jobs."""
+        results = dict(self.each(jobs, description))
+        return [results[position] for position in range(len(jobs))]

@@ -1,0 +1,1 @@
+"""Stan's syntax, in which programs, formulas, hypotheses and priors are all written."""

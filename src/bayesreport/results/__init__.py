@@ -1,0 +1,1 @@
+"""What a study found: estimates, cross-validation and the evidence on hypotheses. No verdicts."""

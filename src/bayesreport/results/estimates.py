@@ -1,0 +1,153 @@
+"""The estimates that the documents report: focal quantities and group-level effects."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from bayesreport.fits.draws import Draws, Key
+from bayesreport.model.description import GroupEffect
+from bayesreport.results.analysis import Analysis
+from bayesreport.results.densities import Overlay, overlay
+from bayesreport.results.focal import BOOKKEEPING, group_effects, require_known
+from bayesreport.results.quantities import Estimate
+from bayesreport.results.response_scale import Response, responses
+from bayesreport.stats.arrays import Floats
+
+_MOST_SERIES = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Series:
+    """One effect across its groups, in increasing order."""
+
+    name: str
+    """The variable, or one column of it, as in `r[,2]`."""
+    size: int
+    known_groups: bool
+    """The model or the author says that the elements are groups."""
+    deviation: bool
+    overall: Estimate | None
+    overall_is_average: bool
+    lowest: Estimate
+    highest: Estimate
+    lowest_level: str
+    highest_level: str
+    signed: bool
+    names: np.ndarray
+    levels: np.ndarray
+    values: Floats
+    """Rows of points, lower limits and upper limits."""
+
+
+@dataclass(frozen=True)
+class Results:
+    """Focal estimates, which of them have a sign worth reporting, and their densities."""
+
+    focal: tuple[Estimate, ...]
+    signed: tuple[str, ...]
+    series: tuple[Series, ...]
+    densities: tuple[Overlay, ...]
+    responses: tuple[Response, ...]
+    omitted: tuple[str, ...]
+    """The variables that vary, and are not wholly among the focal quantities."""
+
+
+def all_series(analysis: Analysis) -> list[Series]:
+    """The group-level effects that the author describes, or else those of the model."""
+    groups = group_effects(analysis.fit, analysis.project)
+    stated = [group for group in groups if analysis.project.about(group.variable).overall]
+    chosen = (stated or groups)[:_MOST_SERIES]
+    return [series for group in chosen for series in _series(analysis, group)][:_MOST_SERIES]
+
+
+def _twin(intercept: str) -> str:
+    part = intercept.removeprefix("Intercept").lstrip("_")
+    return f"b_{part}{'_' * bool(part)}Intercept"
+
+
+def results(analysis: Analysis) -> Results:
+    """Gather them."""
+    table = analysis.table
+    continuous = [n for n in analysis.panels() if not table.summary.discrete[table.positions[n]]]
+    draws, model, focal = analysis.fit.posterior, analysis.fit.model, set(analysis.focal)
+    omitted = {
+        key.variable
+        for key, varies in zip(draws.keys, table.varying, strict=True)
+        if varies and key.name not in focal and not BOOKKEEPING.fullmatch(key.variable)
+    }
+    # A centred intercept is a form in which software samples the intercept that it reports.
+    shown = set(draws.variables) - omitted
+    omitted -= {name for name in omitted if name.startswith("Intercept") and _twin(name) in shown}
+    order = dict.fromkeys([*(model.main if model else ()), *draws.variables])
+    return Results(
+        tuple(table[name] for name in analysis.focal),
+        tuple(filter(analysis.signed, analysis.varying_focal)),
+        tuple(all_series(analysis)),
+        tuple(overlay(analysis.fit, name) for name in continuous),
+        responses(analysis),
+        tuple(variable for variable in order if variable in omitted),
+    )
+
+
+def _series(analysis: Analysis, group: GroupEffect) -> list[Series]:
+    """A matrix is split along its shorter axis, which holds the coefficients."""
+    fit, table = analysis.fit, analysis.table
+    draws, axes = fit.posterior, fit.posterior.axes(group.variable)
+    if not 1 <= len(axes) <= 2:
+        return []
+    along = 0 if len(axes) == 1 or not axes[0][0].isdigit() else int(len(axes[1]) > len(axes[0]))
+    names = (fit.levels.get(group.variable) or [None] * len(axes))[along]
+    columns: dict[str, list[int]] = {}
+    for i in draws.variables[group.variable]:
+        if table.varying[i]:
+            rest = ("" if axis == along else at for axis, at in enumerate(draws.keys[i].place))
+            name = Key(group.variable, tuple(rest)).name if len(axes) == 2 else group.variable
+            columns.setdefault(name, []).append(i)
+    found = []
+    for name, positions in columns.items():
+        if len(positions) < 2:
+            continue
+        centre = group.centres.get(draws.keys[positions[0]].place[-1])
+        own, table = draws, analysis.table
+        if centre:
+            own = Draws.of(
+                (draws.keys[i] for i in positions),
+                draws.store[draws.rows[positions]] + draws[centre],
+            )
+            table, positions, name = (
+                analysis.summarised(own),
+                list(range(len(positions))),
+                name.replace("[,", "[+,"),
+            )
+        order = np.array(positions)[np.argsort(table.points[positions], stable=True)]
+        places = [own.keys[i].place[along] for i in order]
+        levels = [names[int(place) - 1] for place in places] if names else places
+        overall = None
+        if centre:
+            overall = analysis.table[centre]
+        elif group.overall:
+            overall = table[require_known(fit, group.overall, f"[quantities.{name}] overall")[0]]
+        elif not group.deviation:
+            average = sum(draws.store[row] for row in draws.rows[order]) / len(order)
+            mean = Draws.of([Key(name)], np.asarray(average)[None])
+            overall = analysis.summarised(mean).at(0)
+        s = table.summary
+        found.append(
+            Series(
+                name=name,
+                size=len(order),
+                known_groups=bool(group.overall or (fit.model and fit.model.sampled is not None)),
+                deviation=group.deviation and not centre,
+                overall=overall,
+                overall_is_average=not (group.overall or centre),
+                lowest=table.at(order[0]),
+                highest=table.at(order[-1]),
+                lowest_level=levels[0],
+                highest_level=levels[-1],
+                signed=group.deviation or analysis.signed(table.names[order[0]]),
+                names=np.array([table.names[i] for i in order]),
+                levels=np.array(levels),
+                values=np.stack([table.points[order], s.lower[order], s.upper[order]]),
+            )
+        )
+    return found

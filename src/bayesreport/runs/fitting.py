@@ -1,0 +1,104 @@
+"""Get a fit for each request. One that fails is reported, and the rest go on."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from bayesreport.backends.refitter import Refitter
+from bayesreport.backends.registry import load
+from bayesreport.errors import NotDerivable, ReportError
+from bayesreport.fits.fit import Fit
+from bayesreport.jobs.job import Job
+from bayesreport.jobs.request import Request
+from bayesreport.project.distributions import changed
+from bayesreport.project.formulas import with_formulas
+from bayesreport.runs.extra import ExtraRuns, formulas_of
+from bayesreport.runs.importance import reweighted
+from bayesreport.runs.study import Run
+
+
+def _same_draws(one: Fit, other: Fit) -> bool:
+    shared = [name for name in one.posterior.names[:20] if name in other.posterior]
+    return bool(shared) and np.array_equal(
+        one.posterior.stack(shared), other.posterior.stack(shared)
+    )
+
+
+def _reweighted(extra: ExtraRuns, request: Request) -> Run | None:
+    fit = extra.fit
+    if not (
+        request.changes and fit and extra.refitter and extra.project.sensitivity.importance_sampling
+    ):
+        return None
+    try:
+        one = fit.settings.kind == "mcmc" and fit.settings.imputations == 1
+        result = one and reweighted(fit, extra.refitter.log_ratio(fit, request.changes))
+    except NotDerivable:
+        return None
+    return (
+        Run(request=request, fit=result[0], method="importance", pareto_k=result[1])
+        if result
+        else None
+    )
+
+
+def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> list[Run]:
+    """A fit for each request that is not a candidate prior set."""
+    done: dict[str, Run] = {}
+    pending: list[tuple[Request, Job, Refitter]] = []
+    wanted = [request for request in wanted if request.purpose != "candidate"]
+    extra.runner.progress.stage("Preparing the extra runs", len(wanted))
+    for request in wanted:
+        try:
+            if extra.supplied(request):
+                completed = load(extra.inputs_for(request), extra.runner)
+                if (
+                    completed.provenance
+                    and completed.provenance.mismatch
+                    and request.purpose in ("model", "longer")
+                ):
+                    raise NotDerivable("its draws do not match its program and data")
+                if extra.fit and _same_draws(extra.fit, completed.fit):
+                    raise NotDerivable("it holds the same draws as the main fit")
+                done[request.key] = Run(request=request, fit=completed.fit, method="supplied")
+            elif reweight and (run := _reweighted(extra, request)):
+                done[request.key] = run
+            else:
+                pending.append((request, *extra.job(request)))
+        except NotDerivable as reason:
+            done[request.key] = Run(request=request, error=str(reason))
+        extra.runner.progress.advance()
+    results = extra.runner.run([job for _, job, _ in pending], "Sampling the extra runs")
+    for (request, _, refitter), result in zip(pending, results, strict=True):
+        if isinstance(result, str):
+            done[request.key] = Run(request=request, error=result)
+        else:
+            done[request.key] = Run(
+                request=request, fit=refitter.finish(result, request.purpose == "model")
+            )
+    return [_derived(extra, done[request.key]) for request in wanted]
+
+
+def _derived(extra: ExtraRuns, run: Run) -> Run:
+    """A main formula means something else under another likelihood, so each has its own."""
+    if run.fit is None:
+        return run
+    request, fit = run.request, run.fit
+    if request.purpose == "model":
+        return replace(
+            run,
+            fit=with_formulas(fit, extra.project.sensitivity.models[request.position].formulas),
+        )
+    assert extra.fit is not None
+    if request.changes and extra.fit.model:
+        fit = replace(fit, model=changed(extra.fit.model, request.changes))
+    try:
+        return replace(
+            run,
+            fit=with_formulas(replace(fit, levels=extra.fit.levels), formulas_of(extra.project)),
+        )
+    except ReportError:
+        return Run(
+            request=request, method=run.method, error="it lacks a quantity that a formula needs"
+        )

@@ -1,0 +1,44 @@
+"""The marginal likelihoods that a study needs."""
+
+from collections.abc import Sequence
+
+from bayesreport.backends.registry import open_model
+from bayesreport.errors import NotDerivable
+from bayesreport.fits.fit import Fit
+from bayesreport.jobs.request import Request
+from bayesreport.runs.extra import ExtraRuns
+from bayesreport.runs.study import Run
+
+
+def marginal_likelihoods(
+    extra: ExtraRuns, runs: Sequence[Run]
+) -> dict[str | None, tuple[float, float] | str]:
+    """Those that the author asks for, or that a Bayes factor between models needs."""
+    rivals = {hypothesis.against for hypothesis in extra.project.hypotheses} - {None}
+    wanted: list[tuple[Request | None, Fit | None]] = [(None, extra.fit)] * bool(
+        rivals or extra.project.model.marginal_likelihood
+    )
+    for run in runs if rivals else ():
+        asked = run.request
+        rival = (
+            asked.purpose == "model"
+            and extra.project.variant("model", asked.position).label in rivals
+        )
+        wanted += [(asked, run.fit)] * bool(rival or asked.changes)
+    found: dict[str | None, tuple[float, float] | str] = {}
+    extra.runner.progress.stage("Estimating marginal likelihoods", len(wanted))
+    for request, fit in wanted:
+        refitter = extra.refitter
+        if request and request.purpose == "model":
+            inputs = extra.inputs_for(request)
+            refitter = inputs.model and open_model(inputs.model).refitter(inputs, extra.runner)
+        try:
+            if refitter is None or fit is None:
+                raise NotDerivable("the marginal likelihood needs a Stan program and its data")
+            found[request.key if request else None] = refitter.log_marginal(
+                fit, request.changes if request else ()
+            )
+        except NotDerivable as reason:
+            found[request.key if request else None] = str(reason)
+        extra.runner.progress.advance()
+    return found
