@@ -48,3 +48,9 @@ def test_planted_modes_and_gaps_are_found_among_healthy_quantities(fault):
 def test_too_few_draws_earn_a_caution():
     found = check(np.random.default_rng(0).normal(size=(1, 4, 30)))
     assert (found.status, found.sparse.count) == ("caution", 1)
+
+
+def test_a_shape_that_was_found_is_not_also_called_unknown():
+    apart = np.random.default_rng(0).normal(size=(4, 40)) + 60 * (np.arange(40) % 2)
+    found = histograms.check(analysis_of(fit_of({"q": apart})))
+    assert found.split.names == ("q",) and not found.sparse

@@ -7,7 +7,9 @@ import pytest
 from support import SHARED, analysis_of
 
 from bayesreport.backends.brms import reader as brms
+from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.rds import R, deparse, read_rds
+from bayesreport.fits.draws import Draws
 from bayesreport.model.notation import conventional
 from bayesreport.results.estimates import all_series
 from bayesreport.results.response_scale import responses
@@ -310,3 +312,25 @@ def test_priors_from_the_outcome_are_found_in_versions_that_record_no_source(alt
     recorded = [prior.from_outcome for prior in read(name).model.priors]
     older = altered(name, lambda fit: put(fit["prior"], "source", R("null")))
     assert [prior.from_outcome for prior in older.model.priors] == recorded
+
+
+def test_a_smooth_has_its_penalty_among_the_priors_and_no_focal_slope():
+    fit = read("smooth")
+    weights = next(name for name in fit.posterior.variables if name.startswith("s_"))
+    assert fit.model.prior_of(weights).arguments == {"mean": 0, "sd": f"sd{weights}"}
+    assert any(name.startswith("bs_") for name in fit.posterior.names)
+    assert not any(name.startswith("bs_") for name in analysis_of(fit).focal)
+
+
+def test_a_centred_intercept_is_told_from_the_reported_one():
+    assert read("sound").labels["Intercept"] == "the centred intercept"
+    assert "Intercept" not in read("known_errors").labels
+
+
+def test_a_group_effect_is_a_deviation_only_from_a_coefficient_that_exists():
+    fit, stored = read("nested"), read_rds(FOLDER / "nested.rds")
+    kept = {name: fit.posterior[name] for name in fit.posterior.names if name != "b_Intercept"}
+    without = labels(stored, Draws.from_arrays(kept))
+    column = next(name for name in fit.labels if name.endswith("[,Intercept]"))
+    assert fit.labels[column].startswith("the deviation in the intercept by ")
+    assert without[column].startswith("the group-level intercept by ")

@@ -59,7 +59,8 @@ def check(analysis: Analysis) -> Finding:
     effective = np.fmin(s.ess_bulk, table.draws)
     # A continuous quantity that was not screened has too few distinct values to have a shape.
     coarse = ~screened & ~s.discrete & ~lost
-    sparse = table.named(table.varying & ((effective < LEAST_DRAWS) | coarse), -effective)
+    few = ((effective < LEAST_DRAWS) | coarse) & ~(valley > limit)
+    sparse = table.named(table.varying & few, -effective)
     shown = analysis.panels(split.names + table.named(lost).names + sparse.names)
     return Histograms(
         status=verdict(caution=split or sparse or lost.any()),

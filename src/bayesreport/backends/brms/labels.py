@@ -48,12 +48,24 @@ def _thresholds(fit: R, response: Response, draws: Draws) -> dict[str, str]:
     }
 
 
+def _centred_intercepts(draws: Draws) -> dict[str, str]:
+    """Those that brms samples, where they differ from those that it reports."""
+    found = {}
+    for name in draws.names:
+        stem, _, part = name.partition("_")
+        twin = f"b_{part}{'_' * bool(part)}Intercept"
+        if stem == "Intercept" and twin in draws and (draws[name] != draws[twin]).any():
+            found[name] = "the centred intercept" + f" of {part}" * bool(part)
+    return found
+
+
 def labels(fit: R, draws: Draws) -> dict[str, str]:
     """Each phrase by the name of its quantity, or of its column of group effects."""
     (response, *others), found = responses(fit), {}
     if not others and not response.nonlinear:
         found = {each.name: _coefficient(each, response) for each in coefficients(fit, draws)}
         found |= _thresholds(fit, response, draws)
+    found |= _centred_intercepts(draws)
     terms = group_terms(fit)
     for name in draws.names:
         if name.startswith("cor_") and name.count("__") == 2:
@@ -69,7 +81,12 @@ def labels(fit: R, draws: Draws) -> dict[str, str]:
         if not others and term.prefix[:-1] in response.categories:
             what = _coefficient(Coefficient(term.prefix, term.coef), response)
         found[term.sd] = f"the {'SD' if term.plain else 'scale'} of {what} by {term.group}"
-        found[f"{term.variable}[,{term.coef}]"] = f"the deviation in {what} by {term.group}"
+        # With no population-level coefficient, there may be nothing to deviate from.
+        found[f"{term.variable}[,{term.coef}]"] = (
+            f"the deviation in {what} by {term.group}"
+            if f"b_{term.prefix}{term.coef}" in draws.variables
+            else f"the group-level {what.removeprefix('the ')} by {term.group}"
+        )
         found[f"{term.variable}[+,{term.coef}]"] = f"{what} by {term.group}"
     # Otherwise the residuals have another spread than sigma.
     spread = not (response.autocorrelated or {"se", "trunc"} & set(response.additions))

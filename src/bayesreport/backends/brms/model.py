@@ -1,5 +1,6 @@
 """A brms model's description, put together from its formula, family, priors and data."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -96,6 +97,16 @@ def _group_prior(own: list[GroupTerm]) -> Prior:
     return replace(like, arguments={"mean": 0.0, "sd": f"sd_{group}" if own[1:] else own[0].sd})
 
 
+def _basis_priors(draws: Draws) -> Iterator[Prior]:
+    """brms's table leaves out the weights of smooths and of Gaussian processes."""
+    for name in draws.variables:
+        like = Prior(parameter=name, family="normal", level="hierarchical")
+        if name.startswith("s_") and f"sd{name}" in draws:
+            yield replace(like, arguments={"mean": 0.0, "sd": f"sd{name}"})
+        elif name.startswith("zgp_"):
+            yield replace(like, arguments={"mean": 0.0, "sd": 1.0}, level="standardised")
+
+
 def _formulas(response: Response) -> list[str]:
     fixed, apart = response.form["pfix"], response.formulas[0].attribute("autocor")
     return [
@@ -133,6 +144,7 @@ def describe(fit: R, draws: Draws) -> Model:
         centres = _centres(fit, own, draws) if alone else {}
         groups.append(GroupEffect(variable, deviation=True, centres=centres))
         priors.append(_group_prior(own))
+    priors += _basis_priors(draws)
     lines = equations(fit, outcomes[0], draws) if len(outcomes) == 1 and not custom else []
     main = _main(priors, draws)
     fixed = any((prior.statement or "").startswith("constant") for prior in priors)
@@ -153,7 +165,8 @@ def describe(fit: R, draws: Draws) -> Model:
         language="Stan",
         code=tidy(code),
         sampled=() if fixed else tuple(sampled),
-        main=tuple(main),
+        # The unpenalised part of a smooth says nothing of the curve by itself.
+        main=tuple(name for name in main if not name.startswith("bs_")),
         response_scale=response_scale(fit, outcomes[0], draws) if lines else None,
         unclassified=custom,
     )
