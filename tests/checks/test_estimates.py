@@ -7,7 +7,7 @@ from scipy import stats
 from support import SCHOOLS, finding, fit_of, statuses, texts, write_chains
 
 import bayesreport
-from bayesreport.fits.fit import Outcome
+from bayesreport.fits.fit import Outcome, Transitions
 
 RNG = np.random.default_rng(0)
 SHAPE = (4, 1000)
@@ -101,3 +101,18 @@ def test_an_unusual_tree_depth_is_in_the_methods(tmp_path, depth):
     write_chains(tmp_path, {"mu": RNG.normal(size=(2, 200))}, max_depth=depth)
     text = texts(bayesreport.collect(tmp_path))["manuscript"]
     assert (f"with a maximum tree depth of {depth}." in text) == (depth != 10)
+
+
+@pytest.mark.parametrize(("prior", "warned"), [("flat", True), ("normal(0, 1)", False)])
+def test_an_improper_prior_leaves_the_posterior_in_doubt(prior, warned):
+    fit = fit_of({"q": RNG.normal(size=(2, 200))})
+    report = bayesreport.collect(fit, settings={"priors": {"q": {"distribution": prior}}})
+    assert ("leave the posterior improper" in texts(report)["manuscript"]) == warned
+
+
+@pytest.mark.parametrize("share", [0, 0.2])
+def test_the_caption_warns_of_divergences_that_fail(share):
+    divergent = (RNG.random(SHAPE) < share).astype(float)
+    fit = fit_of({"q": RNG.normal(size=SHAPE)}, transitions=Transitions(divergent=divergent))
+    text = texts(bayesreport.collect(fit))["manuscript"]
+    assert ("Posterior estimates. The draws failed their diagnostics" in text) == bool(share)

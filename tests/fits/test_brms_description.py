@@ -8,6 +8,7 @@ from support import SHARED, analysis_of
 
 from bayesreport.backends.brms import reader as brms
 from bayesreport.backends.brms.labels import labels
+from bayesreport.backends.brms.priors import read_priors
 from bayesreport.backends.brms.rds import R, deparse, read_rds
 from bayesreport.fits.draws import Draws
 from bayesreport.model.notation import conventional
@@ -334,3 +335,12 @@ def test_a_group_effect_is_a_deviation_only_from_a_coefficient_that_exists():
     column = next(name for name in fit.labels if name.endswith("[,Intercept]"))
     assert fit.labels[column].startswith("the deviation in the intercept by ")
     assert without[column].startswith("the group-level intercept by ")
+
+
+def test_the_prior_of_a_smooth_with_by_has_the_name_of_its_draws():
+    stored = read_rds(FOLDER / "smooth.rds")
+    table = stored["prior"]
+    put(table, "coef", words(*("s(x, by = z)" if "s(" in c else c for c in table["coef"].value)))
+    draws = Draws.from_arrays({name: np.ones((1, 2)) for name in ("sds_sxzA_1", "sds_sxzB_1")})
+    priors = read_priors(table, draws, stored["model"].first, ())
+    assert [p.parameter for p in priors if p.parameter.startswith("sds")] == list(draws.names)

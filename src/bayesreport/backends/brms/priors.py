@@ -236,6 +236,9 @@ def _named(row: _Row, prior: Prior, draws: Draws, program: _Program) -> Iterator
         ]
         stems = [f"sd_{row.group}__{row.prefix}{row.coef}"] if row.kind == "sd" else stems
         short = re.sub(r"\W", "", re.sub(r",\s*\w+\s*=.*", "", row.coef))
+        # A term with `by` has that variable in its name, and then perhaps one of its levels.
+        by = re.search(r",\s*by\s*=\s*([\w.]+)", row.coef)
+        ending = re.escape(by[1]) + ".*" if by else r"_?\d*"
         found = [name for name in names if name in stems][:1]
         found = found or [
             name for name in names if row.kind == "sd" and name.startswith(f"{stems[0]}:")
@@ -243,7 +246,7 @@ def _named(row: _Row, prior: Prior, draws: Draws, program: _Program) -> Iterator
         found = found or [
             name
             for name in names
-            if re.fullmatch(rf"{re.escape(f'{row.kind}_{row.prefix}{short}')}_?\d*", name)
+            if re.fullmatch(re.escape(f"{row.kind}_{row.prefix}{short}") + ending, name)
         ]
         simplex = "simplex" if prior.family == "dirichlet" else None
         exact = prior.exact and bool(found)
