@@ -8,6 +8,7 @@ from support import SCHOOLS, finding, fit_of, statuses, texts, write_chains
 
 import bayesreport
 from bayesreport.fits.fit import Outcome, Transitions
+from bayesreport.model.description import Model
 
 RNG = np.random.default_rng(0)
 SHAPE = (4, 1000)
@@ -116,3 +117,9 @@ def test_the_caption_warns_of_divergences_that_fail(share):
     fit = fit_of({"q": RNG.normal(size=SHAPE)}, transitions=Transitions(divergent=divergent))
     text = texts(bayesreport.collect(fit))["manuscript"]
     assert ("Posterior estimates. The draws failed their diagnostics" in text) == bool(share)
+
+
+def test_a_main_parameter_that_never_moved_is_listed_as_left_out():
+    model = Model(main=("a", "b"), sampled=("a", "b"))
+    fit = fit_of({"a": RNG.normal(size=SHAPE), "b": np.ones(SHAPE)}, model=model)
+    assert "Left out, wholly or in part: `b`." in texts(bayesreport.collect(fit))["manuscript"]

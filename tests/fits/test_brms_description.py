@@ -344,3 +344,32 @@ def test_the_prior_of_a_smooth_with_by_has_the_name_of_its_draws():
     draws = Draws.from_arrays({name: np.ones((1, 2)) for name in ("sds_sxzA_1", "sds_sxzB_1")})
     priors = read_priors(table, draws, stored["model"].first, ())
     assert [p.parameter for p in priors if p.parameter.startswith("sds")] == list(draws.names)
+
+
+def test_special_terms_are_said_to_be_left_out_of_the_centring(altered):
+    def change(fit):
+        code = fit["model"].first.replace("\nparameters {", "\nparameters {\n  vector[1] bsp;")
+        put(fit, "model", words(code))
+
+    assert not read("sound").model.prior_of("Intercept").uncentred_terms
+    assert altered("sound", change).model.prior_of("Intercept").uncentred_terms
+
+
+def test_settings_are_read_under_cmdstans_names(altered):
+    def change(fit):
+        run = fit["fit"].attribute("stan_args").value[0]
+        chain = fit["fit"].attribute("sim")["samples"].value[0]
+        for holder in (run, chain.attribute("args")):
+            if holder.names:
+                put(holder, "control", R("null"))
+        put(run, "delta", words("0.99"))
+        put(run, "max_depth", words("15"))
+
+    settings = altered("sound", change).settings
+    assert (settings.target_accept, settings.max_depth) == (0.99, 15)
+
+
+def test_the_weights_are_summed():
+    stored, fit = read_rds(FOLDER / "adjusted.rds"), read("adjusted")
+    totals = [each.total_weight for each in fit.model.likelihoods if "weighted" in each.family]
+    assert totals == [pytest.approx(stored["data"]["wt"].value.sum())]

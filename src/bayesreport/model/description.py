@@ -35,6 +35,8 @@ class Prior:
     """The source's own words, where they could not be classified."""
     centred: bool = False
     """It is the prior of the intercept after the predictors are centred."""
+    uncentred_terms: bool = False
+    """Monotonic, imputed or category-specific terms were left out of that centring."""
     from_outcome: bool = False
     """Its arguments or bounds were computed from the outcome."""
     covers: tuple[str, ...] = ()
@@ -75,6 +77,8 @@ class Likelihood:
     """The category that the others are compared with."""
     other_links: dict[str, str] = field(default_factory=dict)
     """The link of each further parameter that has predictors of its own, such as `sigma`."""
+    total_weight: float | None = None
+    """The sum of the weights that multiply the terms of the log-likelihood."""
 
 
 @dataclass(frozen=True)

@@ -49,7 +49,7 @@ class Results:
     densities: tuple[Overlay, ...]
     responses: tuple[Response, ...]
     omitted: tuple[str, ...]
-    """The variables that vary, and are not wholly among the focal quantities."""
+    """The variables, main or varying, that are not wholly among the focal quantities."""
 
 
 def all_series(analysis: Analysis) -> list[Series]:
@@ -70,15 +70,18 @@ def results(analysis: Analysis) -> Results:
     table = analysis.table
     continuous = [n for n in analysis.panels() if not table.summary.discrete[table.positions[n]]]
     draws, model, focal = analysis.fit.posterior, analysis.fit.model, set(analysis.focal)
+    main = dict.fromkeys(model.main if model else ())
     omitted = {
         key.variable
         for key, varies in zip(draws.keys, table.varying, strict=True)
-        if varies and key.name not in focal and not BOOKKEEPING.fullmatch(key.variable)
+        if (varies or key.variable in main)
+        and key.name not in focal
+        and not BOOKKEEPING.fullmatch(key.variable)
     }
     # A centred intercept is a form in which software samples the intercept that it reports.
     shown = set(draws.variables) - omitted
     omitted -= {name for name in omitted if name.startswith("Intercept") and _twin(name) in shown}
-    order = dict.fromkeys([*(model.main if model else ()), *draws.variables])
+    order = dict.fromkeys([*main, *draws.variables])
     return Results(
         tuple(table[name] for name in analysis.focal),
         tuple(filter(analysis.signed, analysis.varying_focal)),

@@ -121,6 +121,15 @@ def censored(data: R, response: Response) -> int | None:
     return int(np.sum(used & ~np.array(exact)))
 
 
+def total_weight(data: R, response: Response) -> float | None:
+    """None with no weights, or where brms rescales them or an expression gives them."""
+    added, used = response.additions.get("weights"), _used(data, response)
+    if added is None or used is None or len(added.value) > 2:
+        return None
+    weights = numbers_of(data[deparse(argument(added, "x", 0))])
+    return None if weights is None else float(weights[used].sum())
+
+
 def category_names(data: R, response: Response) -> list[str]:
     """The categories that brms numbers from 1, where the numbers are not the outcome itself."""
     if response.kind == "categorical":

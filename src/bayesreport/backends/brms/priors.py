@@ -191,6 +191,8 @@ def _intercept(row: _Row, prior: Prior, program: _Program) -> Prior:
     tail, code = re.escape(row.tail), program.text
     own, reported = f"Intercept{row.tail}", f"b_{row.prefix}Intercept"
     centred = bool(re.search(rf"\bmeans_X{tail}[;\[]", code))
+    special = {f"bsp{row.tail}", f"bcs{row.tail}"} & program.parameters
+    prior = replace(prior, uncentred_terms=centred and bool(special))
     if f"first_{own}" in program.parameters:
         # Equidistant thresholds have a prior on the first, and one on their spacing.
         return replace(prior, parameter=f"first_{own}", centred=centred, exact=False)

@@ -109,7 +109,11 @@ def _settings(fit: R, sim: R) -> Settings:
         return Settings(kind=kind, algorithm=algorithm, software=tuple(used), seed=seed)  # type: ignore[arg-type]
     # RStan keeps only what was asked for with the run, and what it really used with each chain.
     first, args = runs[0], sim["samples"].value[0].attribute("args")
-    controls = (first["control"], args["control"])
+
+    def setting(in_rstan: str, in_cmdstan: str) -> Any:
+        places = (first["control"][in_rstan], args["control"][in_rstan], first[in_cmdstan])
+        return next(filter(None, map(_number, places)), None)
+
     sampler = str(
         first["sampler_t"].first or args["sampler_t"].first or first["algorithm"].first or ""
     )
@@ -124,12 +128,8 @@ def _settings(fit: R, sim: R) -> Settings:
         warmup=_number(sim["warmup"]),
         thin=_number(sim["thin"]),
         seed=seed,
-        target_accept=next(
-            filter(None, (_number(control["adapt_delta"]) for control in controls)), None
-        ),
-        max_depth=next(
-            filter(None, (_number(control["max_treedepth"]) for control in controls)), None
-        ),
+        target_accept=setting("adapt_delta", "delta"),
+        max_depth=setting("max_treedepth", "max_depth"),
         metric=sampler.partition("(")[2].rstrip(")") or None,
         seconds=seconds or None,
     )
