@@ -6,6 +6,7 @@ import numpy as np
 
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.model.description import GroupEffect
+from bayesreport.names import reported_intercept
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.densities import Overlay, overlay
 from bayesreport.results.focal import BOOKKEEPING, group_effects, require_known
@@ -60,11 +61,6 @@ def all_series(analysis: Analysis) -> list[Series]:
     return [series for group in chosen for series in _series(analysis, group)][:_MOST_SERIES]
 
 
-def _twin(intercept: str) -> str:
-    part = intercept.removeprefix("Intercept").lstrip("_")
-    return f"b_{part}{'_' * bool(part)}Intercept"
-
-
 def results(analysis: Analysis) -> Results:
     """Gather them."""
     table = analysis.table
@@ -80,7 +76,7 @@ def results(analysis: Analysis) -> Results:
     }
     # A centred intercept is a form in which software samples the intercept that it reports.
     shown = set(draws.variables) - omitted
-    omitted -= {name for name in omitted if name.startswith("Intercept") and _twin(name) in shown}
+    omitted -= {name for name in omitted if reported_intercept(name) in shown}
     order = dict.fromkeys([*main, *draws.variables])
     return Results(
         tuple(table[name] for name in analysis.focal),

@@ -11,6 +11,7 @@ from bayesreport.backends.brms.formula import (
 )
 from bayesreport.backends.brms.rds import R
 from bayesreport.fits.draws import Draws
+from bayesreport.names import reported_intercept
 
 
 def _word(coef: str) -> str:
@@ -52,9 +53,8 @@ def _centred_intercepts(draws: Draws) -> dict[str, str]:
     """Those that brms samples, where they differ from those that it reports."""
     found = {}
     for name in draws.names:
-        stem, _, part = name.partition("_")
-        twin = f"b_{part}{'_' * bool(part)}Intercept"
-        if stem == "Intercept" and twin in draws and (draws[name] != draws[twin]).any():
+        twin, part = reported_intercept(name), name.partition("_")[2]
+        if twin and twin in draws and (draws[name] != draws[twin]).any():
             found[name] = "the centred intercept" + f" of {part}" * bool(part)
     return found
 
