@@ -133,3 +133,16 @@ def test_a_wide_prior_scaled_to_the_draws_does_not_vouch_for_a_flat_one(tmp_path
 def test_a_comparison_among_wide_priors_says_so(tmp_path, sd, said):
     code = CAPPED.replace("normal(0, 10)", f"normal(0, {sd})") % 30
     assert finding(report(tmp_path, code, SPREAD), "effect_priors").all_wide == said
+
+
+def test_a_prior_that_is_neither_effect_nor_scale_is_named_and_not_called_an_effect(tmp_path):
+    code = """
+    data { int N; vector[N] y; }
+    parameters { real a; real<lower=0> shape; }
+    model { a ~ normal(0, 1); shape ~ gamma(2, 0.1); y ~ gamma(shape, shape / exp(a)); }
+    """
+    data = {"N": 400, "y": np.random.default_rng(1).gamma(4, 0.25, 400).tolist()}
+    written = texts(report(tmp_path, code, data))
+    assert "prior variants compared (other priors for `a` and `shape`)" in written["manuscript"]
+    assert "Estimates under other priors for `a` and `shape`." in written["appendix"]
+    assert "effect prior" not in written["manuscript"] + written["appendix"]
