@@ -21,6 +21,7 @@ from scipy import stats
 
 from bayesreport.backends.stan import engine
 from bayesreport.errors import NotDerivable
+from bayesreport.reasons import Reason
 from bayesreport.workers import Workers
 
 DRAWS = 4000
@@ -213,7 +214,7 @@ def from_engine(case: str, raw: bool) -> tuple[np.ndarray, np.ndarray]:
     mu = {"mu": np.random.default_rng(3).normal(size=DRAWS)}
     outputs = engine.evaluate(code, "{}", mu, ("out0",)).outputs
     if "out0" not in names or not outputs.size:
-        raise NotDerivable("the engine dropped the generated quantities")
+        raise NotDerivable(Reason("job_refused", "the engine dropped the generated quantities"))
     return values[names.index("out0"), 0], outputs[:, 0]
 
 

@@ -24,6 +24,7 @@ from bayesreport.backends.stan.reading import Reading
 from bayesreport.errors import NotDerivable
 from bayesreport.language.parser import read_program
 from bayesreport.language.printer import show_program
+from bayesreport.reasons import Reason
 from bayesreport.workers import Workers
 
 
@@ -46,7 +47,7 @@ def random_draws(code: str, data: str) -> dict:
         values, density = engine.constrain(code, data, centre + rng.uniform(-0.3, 0.3, (40, size)))
         if np.isfinite(density).sum() > 2:
             return {name: array[np.isfinite(density)][:20] for name, array in values.items()}
-    raise NotDerivable("no random point has a finite density")
+    raise NotDerivable(Reason("job_refused", "no random point has a finite density"))
 
 
 def examine(path: Path, database: Path, workers: Workers, counts: Counter) -> str:
@@ -82,7 +83,7 @@ def examine(path: Path, database: Path, workers: Workers, counts: Counter) -> st
             replicates = deriver.replicates(outcome, 20, 1)
             assert len(deriver.observed(outcome)) == len(replicates)
             if not np.isfinite(replicates).all(axis=0).any():
-                raise NotDerivable("no replicate is finite")
+                raise NotDerivable(Reason("job_refused", "no replicate is finite"))
         counts["replicates"] += 1
     except NotDerivable as reason:
         return str(reason)

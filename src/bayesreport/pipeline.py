@@ -15,6 +15,7 @@ from bayesreport.project.declared import with_declared
 from bayesreport.project.formulas import with_formulas
 from bayesreport.project.individuals import Numbering
 from bayesreport.project.inputs import Inputs
+from bayesreport.reasons import lacking
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.decisions import require_answerable
 from bayesreport.runs.extra import NO_MODEL, ExtraRuns, formulas_of
@@ -36,12 +37,13 @@ def gather(inputs: Inputs, runner: Runner) -> Analysis:
     fit = with_declared(loaded.fit, project)
     # Formulas and refits need the levels' own names, so each fit is numbered once it is finished.
     numbering, named = Numbering.of(fit, project), with_formulas(fit, formulas_of(project))
-    unmade = {"runs": NO_MODEL} if inputs.use_r and loaded.refitter is None else {}
+    unmade = lacking(NO_MODEL, "runs") if inputs.use_r and loaded.refitter is None else {}
     study = Study(
         project=project,
         fit=numbering.applied(named),
         provenance=loaded.provenance,
         gaps=unmade | loaded.gaps,
+        lasting=loaded.lasting,
         refitted=inputs.refit and loaded.refitter is not None,
         fingerprint=(loaded.source or fit.posterior).fingerprint,
         numbered=tuple(numbering.groupings),
@@ -72,9 +74,10 @@ def examine(inputs: Inputs, runner: Runner) -> Evidence:
     measured = statistics_cache.recall(runner.cache, key) if key else None
     if measured is None:
         # Check.
-        measured = measure(gather(inputs, runner), runner.progress)
+        analysis = gather(inputs, runner)
+        measured = measure(analysis, runner.progress)
         # A failure may be a passing one, such as a worker that was killed.
-        if key and not (runner.workers.lost or runner.failures or "r" in measured.gaps):
+        if key and analysis.study.lasting and not (runner.workers.lost or runner.failures):
             statistics_cache.keep(runner.cache, key, measured)
     # Conclude.
     return conclude(measured, inputs)

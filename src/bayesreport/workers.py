@@ -11,6 +11,7 @@ from queue import LifoQueue
 from typing import Any, ParamSpec, TypeVar
 
 from bayesreport.errors import NotDerivable
+from bayesreport.reasons import Reason
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -89,9 +90,7 @@ class Workers(Executor):
         if again and not hung:
             return self._run(seconds, job)
         self.lost += 1
-        raise NotDerivable(
-            f"the engine gave no answer in {seconds} seconds" if hung else "the engine crashed"
-        )
+        raise NotDerivable(Reason("engine_hung", seconds) if hung else Reason("engine_crashed"))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Stop every worker at once, whatever it is doing."""

@@ -43,9 +43,8 @@ def test_one_edit_fails_and_nothing_is_taken_from_the_program(tmp_path, edit):
 def test_two_programs_beside_the_draws_are_not_chosen_between(tmp_path):
     folder = shutil.copytree(SCHOOLS, tmp_path / "fit")
     shutil.copy(folder / "model.stan", folder / "other.stan")
-    assert (
-        "both model.stan and other.stan"
-        in finding(bayesreport.collect(folder), "provenance").detail
+    assert "both model.stan and other.stan" in str(
+        finding(bayesreport.collect(folder), "provenance").detail
     )
 
 

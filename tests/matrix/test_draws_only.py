@@ -133,4 +133,4 @@ def test_fits_made_elsewhere_are_compared(tmp_path, shift, status):
 def test_the_main_fit_given_again_is_no_variant(tmp_path):
     write_chains(tmp_path, {"b": np.random.default_rng(0).normal(size=SHAPE)})
     report = collect(tmp_path, sensitivity={"priors": [{"label": "Same", "fit": str(tmp_path)}]})
-    assert finding(report, "effect_priors").detail == "it holds the same draws as the main fit"
+    assert finding(report, "effect_priors").detail.key == "same_draws"

@@ -36,7 +36,7 @@ def test_a_potential_withholds_the_bayes_factor_loo_and_draws_from_the_priors():
     done = completed(tree, model)
     assert done.provenance.draws and not done.provenance.mismatch
     assert done.fit.outcomes[0].log_lik is None and done.fit.prior is None
-    assert "shrink" in done.gaps["log_lik"]
+    assert "shrink" in str(done.gaps["log_lik"])
     with pytest.raises(NotDerivable, match="shrink"):
         done.refitter.simulate((), 10, 1)
     hypothesis = {"label": "h", "quantity": "b", "null": 0}
@@ -81,8 +81,8 @@ def test_a_compound_step_is_no_mismatch_and_names_both_samplers():
     done = completed(tree, model)
     assert not done.provenance.mismatch
     assert done.fit.settings.algorithm == "compound"
-    assert done.fit.settings.steps == ("the No-U-Turn sampler", "a Metropolis-within-Gibbs sampler")
-    assert read_arviz(tree).settings.steps == ("the No-U-Turn sampler", "another sampler")
+    assert done.fit.settings.steps == ("nuts", "metropolis_gibbs")
+    assert read_arviz(tree).settings.steps == ("nuts", "other")
 
 
 def test_variational_draws_and_particles_are_not_chains():
@@ -132,7 +132,7 @@ def test_a_joint_density_gives_no_pointwise_terms():
         process.marginal_likelihood("y", X=np.arange(6.0)[:, None], y=Y[:6], sigma=1)
     done = completed(tree_of({"eta": np.random.default_rng(0).gamma(5, 0.2, (2, 10))}), model)
     assert done.fit.outcomes[0].log_lik is None
-    assert "joint density" in done.gaps["log_lik"]
+    assert "joint density" in str(done.gaps["log_lik"])
     assert (done.fit.model.priors[0].role, done.fit.model.priors[0].power) == ("scale", 1)
 
 
@@ -156,4 +156,4 @@ def test_a_failure_in_pymc_keeps_its_message():
     with pm.Model() as model:
         pm.CustomDist("y", pm.Normal("b"), logp=lambda value, b: -((value - b) ** 2), observed=Y)
     done = completed(tree_of(on_grid(mean_density, draws=10, b=(-1, 2))[0]), model)
-    assert "random" in done.gaps["replicates"]
+    assert "random" in str(done.gaps["replicates"])

@@ -185,7 +185,7 @@ def test_a_drift_brings_the_run_four_times_as_long(tmp_path):
         tmp_path / "longer", {"mu": np.random.default_rng(0).normal(mean + sd, sd, (4, 2000))}
     )
     folder = mean_project(tmp_path, '[sensitivity]\nlonger_fit = "longer"\nwidths = false')
-    assert "do not match" in finding(bayesreport.collect(folder), "longer_run").detail
+    assert "do not match" in str(finding(bayesreport.collect(folder), "longer_run").detail)
     for file in (tmp_path / "longer").iterdir():
         file.write_text(file.read_text().replace("lp__,accept", "other__,accept"))
     found = finding(bayesreport.collect(folder), "longer_run")

@@ -116,7 +116,7 @@ def test_a_partial_likelihood_is_withheld_though_the_program_stores_it(workers, 
     found = completed(workers, model, generated, parameters)
     (outcome,) = found.fit.outcomes
     assert (outcome.unlike, outcome.log_lik, outcome.replicated) == ("censored", None, None)
-    assert not found.fit.log_prior and "censored" in found.gaps["log_lik"]
+    assert not found.fit.log_prior and "censored" in str(found.gaps["log_lik"])
 
 
 def test_censored_rows_have_their_tail_probability_and_no_replicates(workers):

@@ -14,6 +14,7 @@ from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model
 from bayesreport.project.inputs import Inputs
+from bayesreport.reasons import Gaps, Reason
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,13 @@ class LoadedFit:
 
     fit: Fit
     provenance: Consistency | None = None
-    gaps: dict[str, str] = field(default_factory=dict)
+    gaps: Gaps = field(default_factory=dict)
     refitter: Refitter | None = None
     source: Draws | None = None
     """The draws as they were read or sampled."""
     model_file: Path | None = None
+    lasting: bool = True
+    """False where the gaps depend on this machine, so that another try might close them."""
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,7 @@ class Design(Protocol):
         """The `model` and `data` sections of a plan."""
 
     @property
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Reason | None:
         """Why nothing can be simulated from it."""
 
     def refitter(self, runner: Runner) -> Refitter:

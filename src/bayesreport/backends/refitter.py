@@ -11,6 +11,7 @@ from bayesreport.jobs.request import Request
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model
 from bayesreport.project.distributions import Changes
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -24,7 +25,7 @@ class Simulation:
     outcomes: Mapping[str, Floats] = field(default_factory=dict)
     chains: Fit | None = None
     """The fit behind the draws, where they are not independent."""
-    error: str | None = None
+    error: Reason | None = None
 
 
 class Refitter(Protocol):

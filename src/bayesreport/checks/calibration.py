@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesreport.checks.finding import Finding, not_run, verdict
 from bayesreport.fits.draws import Draws
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.uniformity import uniform_p_values
@@ -60,7 +61,7 @@ def check(
             row.append((rank / (len(kept) + 1), estimate.lower <= truth <= estimate.upper))
         rows[i] = row
     if len(rows) < 20 or not names:
-        return not_run("failed", "fewer than 20 simulated data sets could be fitted")
+        return not_run("failed", Reason("few_calibration_fits"))
     ranks, covered = np.array([rows[i] for i in sorted(rows)]).T
     quantities = tuple(
         Ranked(name, float(p), float(held.mean()), bool(p < 0.05 / len(names)), values)

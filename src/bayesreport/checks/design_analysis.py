@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks.finding import Finding, Status, not_run
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.decisions import weigh
 
@@ -57,7 +58,7 @@ def check(analyses: Iterable[tuple[int, Analysis | None]], names: tuple[str, ...
         }
     count = len(widths)
     if count < 2:
-        return not_run("failed", "fewer than two simulated data sets could be fitted")
+        return not_run("failed", Reason("few_design_fits"))
     rates = []
     for hypothesis in next(iter(decisions.values())):
         for decision in ("supported", "undecided", "contradicted"):

@@ -8,6 +8,7 @@ from bayesreport.checks import convergence
 from bayesreport.checks.finding import Finding, Status, not_run, verdict, worst
 from bayesreport.fits.fit import Settings
 from bayesreport.jobs.request import Request
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 
 
@@ -27,7 +28,7 @@ class RunRecord:
 
     request: Request
     method: str
-    error: str | None = None
+    error: Reason | None = None
     pareto_k: float | None = None
     settings: Settings | None = None
     chains: int = 0

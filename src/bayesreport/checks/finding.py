@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+from bayesreport.reasons import Reason
+
 
 class Status(StrEnum):
     """From the most pressing to the least."""
@@ -56,11 +58,11 @@ class Finding:
     status: Status
     why: str | None = None
     """For a check that had nothing to work on, the key of the sentence that says so."""
-    detail: str | None = None
+    detail: Reason | None = None
     coverage: Coverage | None = None
 
 
-def not_run(why: str, detail: str | None = None) -> Finding:
+def not_run(why: str, detail: Reason | None = None) -> Finding:
     """Something that the check needs is missing."""
     return Finding(status=Status.NOT_RUN, why=why, detail=detail)
 

@@ -6,6 +6,7 @@ from bayesreport.checks.extra_runs import health, records
 from bayesreport.checks.finding import Status
 from bayesreport.errors import ReportError
 from bayesreport.project.schema import Hypothesis
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.comparability import same_observations
 from bayesreport.results.decisions import Support, between_models, weigh
@@ -26,12 +27,10 @@ def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None) -> Suppo
     other, marginals = f"model-{labels.index(hypothesis.against) + 1}", analysis.study.marginals
     run = records(analysis).get(other)
     if run is None or not run.usable or health(analysis).status == Status.FAIL:
-        return Support(refused="one of the two fits was not made, or failed its diagnostics")
+        return Support(refused=Reason("rival_unusable"))
     if not same_observations(analysis, analysis.others[other]):
-        return Support(
-            refused="the two models could not be shown to describe the same observations"
-        )
-    unknown = "the marginal likelihood needs a Stan program and its data"
+        return Support(refused=Reason("other_observations"))
+    unknown = Reason("no_marginal_likelihood")
     return between_models(
         marginals.get(key, unknown), marginals.get(other, unknown), hypothesis.threshold
     )
@@ -51,6 +50,6 @@ def test_all(analysis: Analysis) -> tuple[Tested, ...]:
             try:
                 variants[key] = _under(analysis, hypothesis, key)
             except ReportError:
-                variants[key] = Support(refused="the fit lacks the quantity")
+                variants[key] = Support(refused=Reason("no_quantity"))
         tested.append(Tested(main, variants))
     return tuple(tested)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from bayesreport.checks.extra_runs import no_runs, records
 from bayesreport.checks.finding import Finding, not_run, verdict, without_chains
 from bayesreport.jobs.request import Request
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Estimate
 from bayesreport.runs.requests import longer
@@ -81,10 +82,10 @@ def check(analysis: Analysis) -> Finding:
         return not_run("failed", runs[0].error)
     other = analysis.others[runs[0].request.key]
     if other.table.draws <= analysis.table.draws:
-        return not_run("failed", "the fit supplied has no more draws than the main fit")
+        return not_run("failed", Reason("not_longer"))
     repeats = tuple(_repeat(analysis, run.request.key, run.usable) for run in runs if not run.error)
     if not repeats[0].drifts:
-        return not_run("failed", "the fit supplied has none of the focal quantities")
+        return not_run("failed", Reason("no_focal"))
     shown = tuple(name for name in analysis.panels() if other.table.varies(name))
     first = [histogram(analysis.fit.posterior[name].ravel()) for name in shown]
     return LongerRun(

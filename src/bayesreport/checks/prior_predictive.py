@@ -10,6 +10,7 @@ from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_
 from bayesreport.jobs.request import Request
 from bayesreport.model.description import Model
 from bayesreport.project.schema import Project
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.outcome_kind import is_nominal, kind_of
 from bayesreport.results.quantities import Interval
@@ -67,7 +68,7 @@ class PriorSet:
     lost: int
     """Of the data sets, those that overflowed or were undefined, and so are left out."""
     predictions: tuple[Prediction, ...]
-    error: str | None
+    error: Reason | None
     health: Health | None
     """Of the chains behind the draws, where these are not independent."""
 
@@ -86,7 +87,7 @@ def check(analysis: Analysis) -> Finding:
     """Predictions on an unbounded scale can be judged only against the author's range."""
     fit, simulations = analysis.fit, list(analysis.study.simulations)
     if fit.model and (improper := [p.parameter for p in fit.model.priors if p.proper is False]):
-        return not_run("improper_prior", ", ".join(improper))
+        return not_run("improper_prior", Reason("improper", *improper))
     stored = {o.name: o.prior_replicated for o in fit.outcomes if o.prior_replicated is not None}
     if stored and not any(each.request is None and not each.error for each in simulations):
         candidates = [each for each in simulations if each.request]
@@ -136,7 +137,7 @@ def judge(simulations: list[Simulation], project: Project, model: Model | None =
     )
     main = found[0].predictions
     if not main:
-        return not_run("underived_prior", "the simulated values are not finite")
+        return not_run("underived_prior", Reason("simulations_not_finite"))
     judged = {p.name for p in main if p.outside is not None or p.extreme is not None}
     coverage = Coverage(
         tuple(name for name in dict.fromkeys(p.name for p in main) if name in judged),

@@ -1,7 +1,7 @@
 """The boundary between text, which is escaped, and Markdown, which is trusted."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
 from markdown_it import MarkdownIt
 from markupsafe import Markup
@@ -48,6 +48,16 @@ def english(items: Iterable[object], conjunction: str = "and") -> Markup:
     if len(most) > 1 and any(", " in item or " and " in item for item in bare):
         return Markup(f"{'; '.join(most)}; {conjunction} {last}")
     return Markup(f"{', '.join(most)} {conjunction} {last}" if most else last)
+
+
+def worded(keys: Iterable[str], words: Mapping[str, object]) -> list[object]:
+    """The words for each key."""
+    return [words[key] for key in keys]
+
+
+def through(items: Iterable[object], macro: Callable[[object], object]) -> list[object]:
+    """What a macro makes of each item."""
+    return [macro(item) for item in items]
 
 
 def sentence(value: object) -> Markup:

@@ -36,6 +36,7 @@ _FILTERS = (
         numbers.probability,
     ),
     *(markup.join, markup.english, markup.sentence, markup.capital, markup.article, markup.lines),
+    *(markup.worded, markup.through),
 )
 
 

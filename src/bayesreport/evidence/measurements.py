@@ -11,6 +11,7 @@ from bayesreport.checks.registry import CHECKS
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.progress import Progress
+from bayesreport.reasons import Gaps, Reason
 from bayesreport.results import estimates, loo
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.densities import Shape, shapes
@@ -27,7 +28,7 @@ class Measurements:
     divergences: int | None
     settings: Settings
     model: Model | None
-    gaps: Mapping[str, str]
+    gaps: Gaps
     labels: Mapping[str, str]
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]]
     observations: Mapping[str, int]
@@ -41,7 +42,7 @@ class Measurements:
     findings: Mapping[str, Finding]
     runs: Mapping[str, extra_runs.RunRecord]
     hypotheses: tuple[hypotheses.Tested, ...]
-    marginal_likelihood: tuple[float, float] | str | None
+    marginal_likelihood: tuple[float, float] | Reason | None
     conditional: tuple[str, ...]
     """The outcomes that are modelled given their own other values."""
 

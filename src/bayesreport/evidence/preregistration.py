@@ -115,8 +115,8 @@ def preregister(inputs: Inputs, runner: Runner, reason: str | None) -> Preregist
             )
             prior = Fit(posterior=made.truths, model=refitter.model, levels=refitter.levels)
             return _simulate(inputs, made, prior, design)
-        except NotDerivable as cause:
-            return not_run("failed", str(cause))
+        except NotDerivable as refusal:
+            return not_run("failed", refusal.reason)
 
     plan = amended(earlier, content_of(inputs, planned, sampling, requests), now().date(), reason)
     hidden = project.authors if project.output.blind else ()

@@ -15,6 +15,7 @@ import numpy as np
 from bayesreport.evidence.record import Evidence
 from bayesreport.project import inequalities
 from bayesreport.project.blinding import without_citations
+from bayesreport.reasons import Reason
 from bayesreport.results.quantities import Quantities
 from bayesreport.version import __version__
 
@@ -26,6 +27,8 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+(e[-+]?\d+)?%?")
 
 def plain(value: Any) -> Any:
     """JSON's own types, with null for what is not finite, and without what only figures use."""
+    if isinstance(value, Reason):
+        return str(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         pairs = ((field.name, getattr(value, field.name)) for field in dataclasses.fields(value))
         return {

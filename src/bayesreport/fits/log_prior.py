@@ -11,6 +11,7 @@ from bayesreport.fits.fit import Fit
 from bayesreport.model.description import Model, Prior
 from bayesreport.model.families import support
 from bayesreport.model.marginal import marginal
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -22,7 +23,7 @@ def _log_density(fit: Fit, prior: Prior, like: Prior) -> Floats:
     ]
     form = None if like.role == "correlation" else marginal(replace(prior, constraint=None))
     if not names or (form is None and prior.family != "flat") or len(like.covers) > 2:
-        raise NotDerivable(f"the prior of {like.parameter} has no density to compute")
+        raise NotDerivable(Reason("no_density", like.parameter))
     values = fit.posterior.stack(names)
     return np.asarray(form.log_density(values).sum(axis=0)) if form else np.zeros(values.shape[1:])
 
@@ -38,7 +39,7 @@ def _replaced(model: Model | None, new: Prior) -> Prior:
     same = (prior for prior in (model.priors if model else ()) if prior.parameter == new.parameter)
     old = next(same, None) or (model and model.prior_of(new.parameter))
     if not old or _reach(new)[0] < _reach(old)[0] or _reach(new)[1] > _reach(old)[1]:
-        raise NotDerivable("the draws say nothing of values that the old prior ruled out")
+        raise NotDerivable(Reason("new_values"))
     return old
 
 

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesreport.reasons import Reason
+
 
 @dataclass(frozen=True, kw_only=True)
 class Consistency:
     """What the comparison found. `untested` is why there could be none."""
 
-    untested: str | None = None
+    untested: Reason | None = None
     missing: tuple[str, ...] = ()
     """Parameters that the fit lacks, or has at another size."""
     draws: int = 0

@@ -10,6 +10,7 @@ from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.jobs.cache import Cache
 from bayesreport.jobs.job import Job, Sampled
 from bayesreport.progress import Progress
+from bayesreport.reasons import Reason
 from bayesreport.workers import Workers, cores
 
 
@@ -45,7 +46,7 @@ class Runner(ExitStack):
         executor: Executor = self._scheduler or self.workers
         return executor
 
-    def each(self, jobs: Sequence[Job], description: str) -> Iterator[tuple[int, Sampled | str]]:
+    def each(self, jobs: Sequence[Job], description: str) -> Iterator[tuple[int, Sampled | Reason]]:
         """Each job's position with its result or the reason that it failed, as they finish."""
         waiting: dict[str, list[int]] = {}
         for position, job in enumerate(jobs):
@@ -62,20 +63,22 @@ class Runner(ExitStack):
         }
         for future in as_completed(futures):
             key = futures.pop(future)
-            result: Sampled | str
+            result: Sampled | Reason
             try:
                 result = future.result()
-            except (NotDerivable, ReportError) as reason:
-                result = str(reason)
+            except NotDerivable as refusal:
+                result = refusal.reason
+            except ReportError as error:
+                result = Reason("job_refused", str(error))
             except Exception as error:  # A worker can fail in any way, and the others go on.
-                result = f"the job ended with {type(error).__name__}"
+                result = Reason("job_failed", type(error).__name__)
             else:
                 self.cache.store(key, result)
-            self.failures += isinstance(result, str)
+            self.failures += isinstance(result, Reason)
             self.progress.advance()
             yield from ((position, result) for position in waiting[key])
 
-    def run(self, jobs: Sequence[Job], description: str) -> list[Sampled | str]:
+    def run(self, jobs: Sequence[Job], description: str) -> list[Sampled | Reason]:
         """The same, in the order of the jobs."""
         results = dict(self.each(jobs, description))
         return [results[position] for position in range(len(jobs))]

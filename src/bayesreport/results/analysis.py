@@ -8,6 +8,7 @@ import numpy as np
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.project.schema import Project, Thresholds
+from bayesreport.reasons import Reason
 from bayesreport.results.focal import choose_focal
 from bayesreport.results.quantities import Interval, Quantities
 from bayesreport.results.sign import allows_either_sign
@@ -82,22 +83,23 @@ class Analysis:
             results[outcome.name] = leave_one_out(outcome.log_lik, replicates)
         return results
 
-    def against_loo(self, outcome: Outcome) -> str | None:
-        """The key of any reason that an outcome's terms do not give cross-validation."""
+    def against_loo(self, outcome: Outcome) -> Reason | None:
+        """Any reason that an outcome's terms do not give cross-validation."""
         settings, terms = self.fit.settings, outcome.log_lik
         if settings.kind != "mcmc":
-            return "not_chains"
+            return Reason("not_chains")
         if settings.imputations > 1:
-            return "imputed"
+            return Reason("imputed")
         if outcome.conditional:
-            return "conditional"
+            return Reason("conditional")
         if terms is None:
             return None
         if len(terms) == 1:
-            return "one_term"
+            return Reason("one_term")
         if terms[0].size < 25:
-            return "few_draws"
-        return None if np.isfinite(terms.sum(axis=(1, 2), dtype=float)).all() else "not_finite"
+            return Reason("few_draws")
+        finite = np.isfinite(terms.sum(axis=(1, 2), dtype=float)).all()
+        return None if finite else Reason("not_finite")
 
     @cached_property
     def others(self) -> "dict[str, Analysis]":

@@ -11,6 +11,7 @@ from bayesreport.language.parser import parse_expression
 from bayesreport.project import inequalities
 from bayesreport.project.formulas import Formula
 from bayesreport.project.schema import Hypothesis
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.densities import marginal_of
 from bayesreport.results.focal import require_known
@@ -27,7 +28,7 @@ _LEAST_TAIL_DRAWS = 10
 class Support:
     """The evidence on one hypothesis from one fit, or why it is refused."""
 
-    refused: str | None = None
+    refused: Reason | None = None
     probability: float = math.nan
     """For a Bayes factor, at even prior odds."""
     bound: Literal["above", "below"] | None = None
@@ -118,22 +119,22 @@ def _savage_dickey(analysis: Analysis, name: str, null: float, hypothesis: Hypot
     fit, threshold, for_null = analysis.fit, hypothesis.threshold, hypothesis.claim == "null"
     stated, form = fit.model.prior_of(name) if fit.model else None, marginal_of(fit, name)
     if fit.settings.imputations > 1:
-        return Support(refused="the draws pool the posteriors of several imputed data sets")
+        return Support(refused=Reason("imputed"))
     if fit.settings.kind in ("approximation", "fixed_parameters"):
-        return Support(refused="the draws are not from the posterior itself")
+        return Support(refused=Reason("not_posterior"))
     if stated and stated.reshaped_by:
-        return Support(refused="other terms or constraints in the model reshape its prior")
+        return Support(refused=Reason("reshaped_prior"))
     if stated and stated.proper is False:
-        return Support(refused="its prior is improper")
+        return Support(refused=Reason("its_prior_improper"))
     if form is None or not analysis.table.varies(name):
-        return Support(refused="its marginal prior is not known in closed form")
+        return Support(refused=Reason("no_marginal_prior"))
     low, high = np.clip(form.base.support(), form.lower, form.upper)
     if not low < null < high:
-        return Support(refused="the null value is not inside the range of its prior")
+        return Support(refused=Reason("null_outside"))
     draws, estimate = fit.posterior[name], analysis.table[name]
     tail = _LEAST_TAIL_DRAWS / float(np.fmin(estimate.ess_bulk, draws.size))
     if tail > 0.1:
-        return Support(refused="there are too few effective draws")
+        return Support(refused=Reason("few_effective_draws"))
     nearest = float(np.clip(null, *np.quantile(draws, [tail, 1 - tail])))
     posterior, error = log_density_at(draws, nearest)
     log_factor = float(form.log_density(np.array(null))) - posterior
@@ -196,14 +197,14 @@ def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Support:
         about, table = inequalities.subjects(hypothesis), analysis.table
         named = [name for each in about for name in analysis.fit.posterior.expand(each)]
         if not all(table.summary.finite[table.positions[name]] for name in named):
-            return Support(refused="some draws are not finite")
+            return Support(refused=Reason("draws_not_finite"))
         return _decide(_share(analysis, holds), hypothesis.threshold)
     name, *others = require_known(analysis.fit, hypothesis.quantity or "", where)
     if others:
         raise ReportError(f"{where} needs one quantity, such as {name}.")
     factor, draws = analysis.project.about(name).factor, analysis.fit.posterior[name]
     if not np.isfinite(draws).all():
-        return Support(refused="some draws are not finite")
+        return Support(refused=Reason("draws_not_finite"))
     if hypothesis.equivalence:
         low, high = (limit / factor for limit in hypothesis.equivalence)
         weight = _share(analysis, ((draws >= low) & (draws <= high)).astype(float))
@@ -213,11 +214,15 @@ def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Support:
 
 
 def between_models(
-    ours: tuple[float, float] | str, theirs: tuple[float, float] | str, threshold: float | None
+    ours: tuple[float, float] | Reason,
+    theirs: tuple[float, float] | Reason,
+    threshold: float | None,
 ) -> Support:
     """From two log marginal likelihoods with their errors, or the reason that one is missing."""
-    if isinstance(ours, str) or isinstance(theirs, str):
-        return Support(refused=ours if isinstance(ours, str) else f"in the other model, {theirs}")
+    if isinstance(ours, Reason) or isinstance(theirs, Reason):
+        return Support(
+            refused=ours if isinstance(ours, Reason) else Reason("in_other_model", theirs)
+        )
     return _decide(
         from_factor(ours[0] - theirs[0], math.hypot(ours[1], theirs[1]), threshold), threshold
     )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Named
 from bayesreport.stats.arrays import Floats
@@ -53,7 +54,7 @@ class NoLoo:
     """Why an outcome that has a likelihood has no cross-validation."""
 
     outcome: str
-    why: str
+    why: Reason
     terms: Named
     """The positions, from 1, of the terms that are not finite."""
 

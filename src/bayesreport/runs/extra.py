@@ -13,9 +13,10 @@ from bayesreport.jobs.request import Request
 from bayesreport.jobs.sampling import main_sampling, seed_for
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Files, Project
+from bayesreport.reasons import Reason
 from bayesreport.runs import requests
 
-NO_MODEL = "the fit came with no model that can be sampled again"
+NO_MODEL = Reason("no_model")
 
 
 def formulas_of(project: Project) -> dict[str, str]:

@@ -13,6 +13,7 @@ from bayesreport.jobs.job import Job
 from bayesreport.jobs.request import Request
 from bayesreport.project.distributions import changed
 from bayesreport.project.formulas import with_formulas
+from bayesreport.reasons import Reason
 from bayesreport.runs.extra import ExtraRuns, formulas_of
 from bayesreport.runs.importance import reweighted
 from bayesreport.runs.study import Run
@@ -58,20 +59,20 @@ def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> lis
                     and completed.provenance.mismatch
                     and request.purpose in ("model", "longer")
                 ):
-                    raise NotDerivable("its draws do not match its program and data")
+                    raise NotDerivable(Reason("run_differs"))
                 if extra.fit and _same_draws(extra.fit, completed.fit):
-                    raise NotDerivable("it holds the same draws as the main fit")
+                    raise NotDerivable(Reason("same_draws"))
                 done[request.key] = Run(request=request, fit=completed.fit, method="supplied")
             elif reweight and (run := _reweighted(extra, request)):
                 done[request.key] = run
             else:
                 pending.append((request, *extra.job(request)))
-        except NotDerivable as reason:
-            done[request.key] = Run(request=request, error=str(reason))
+        except NotDerivable as refusal:
+            done[request.key] = Run(request=request, error=refusal.reason)
         extra.runner.progress.advance()
     results = extra.runner.run([job for _, job, _ in pending], "Sampling the extra runs")
     for (request, _, refitter), result in zip(pending, results, strict=True):
-        if isinstance(result, str):
+        if isinstance(result, Reason):
             done[request.key] = Run(request=request, error=result)
         else:
             done[request.key] = Run(
@@ -99,6 +100,4 @@ def _derived(extra: ExtraRuns, run: Run) -> Run:
             fit=with_formulas(replace(fit, levels=extra.fit.levels), formulas_of(extra.project)),
         )
     except ReportError:
-        return Run(
-            request=request, method=run.method, error="it lacks a quantity that a formula needs"
-        )
+        return Run(request=request, method=run.method, error=Reason("formula_unmet"))

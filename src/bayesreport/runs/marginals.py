@@ -6,13 +6,14 @@ from bayesreport.backends.registry import open_model
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.request import Request
+from bayesreport.reasons import Reason
 from bayesreport.runs.extra import ExtraRuns
 from bayesreport.runs.study import Run
 
 
 def marginal_likelihoods(
     extra: ExtraRuns, runs: Sequence[Run]
-) -> dict[str | None, tuple[float, float] | str]:
+) -> dict[str | None, tuple[float, float] | Reason]:
     """Those that the author asks for, or that a Bayes factor between models needs."""
     rivals = {hypothesis.against for hypothesis in extra.project.hypotheses} - {None}
     wanted: list[tuple[Request | None, Fit | None]] = [(None, extra.fit)] * bool(
@@ -25,7 +26,7 @@ def marginal_likelihoods(
             and extra.project.variant("model", asked.position).label in rivals
         )
         wanted += [(asked, run.fit)] * bool(rival or asked.changes)
-    found: dict[str | None, tuple[float, float] | str] = {}
+    found: dict[str | None, tuple[float, float] | Reason] = {}
     extra.runner.progress.stage("Estimating marginal likelihoods", len(wanted))
     for request, fit in wanted:
         refitter = extra.refitter
@@ -34,11 +35,11 @@ def marginal_likelihoods(
             refitter = inputs.model and open_model(inputs.model).refitter(inputs, extra.runner)
         try:
             if refitter is None or fit is None:
-                raise NotDerivable("the marginal likelihood needs a Stan program and its data")
+                raise NotDerivable(Reason("no_marginal_likelihood"))
             found[request.key if request else None] = refitter.log_marginal(
                 fit, request.changes if request else ()
             )
-        except NotDerivable as reason:
-            found[request.key if request else None] = str(reason)
+        except NotDerivable as refusal:
+            found[request.key if request else None] = refusal.reason
         extra.runner.progress.advance()
     return found

@@ -11,6 +11,7 @@ from bayesreport.jobs.request import Request
 from bayesreport.jobs.sampling import main_sampling
 from bayesreport.project.formulas import with_formulas
 from bayesreport.project.schema import Files
+from bayesreport.reasons import Reason
 from bayesreport.runs.extra import NO_MODEL, ExtraRuns, formulas_of
 
 
@@ -32,8 +33,8 @@ def simulate_priors(extra: ExtraRuns, wanted: Sequence[Request]) -> list[Simulat
                 raise NotDerivable(NO_MODEL)
             else:
                 continue
-        except NotDerivable as reason:
-            made = Simulation(error=str(reason))
+        except NotDerivable as refusal:
+            made = Simulation(error=refusal.reason)
         if made.draws is not None:
             prior = Fit(
                 posterior=made.draws,
@@ -60,5 +61,5 @@ def _supplied_prior(extra: ExtraRuns, files: Files) -> Simulation:
     if not outcomes and extra.refitter:
         outcomes = extra.refitter.replicates(fit, extra.project.prior_predictive.draws)
     if not outcomes:
-        raise NotDerivable("the fit supplied holds no simulated outcomes")
+        raise NotDerivable(Reason("no_simulated_outcomes"))
     return Simulation(draws=fit.posterior, outcomes=outcomes, chains=fit)

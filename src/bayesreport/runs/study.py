@@ -9,6 +9,7 @@ from bayesreport.fits.fit import Fit
 from bayesreport.fits.provenance import Consistency
 from bayesreport.jobs.request import Request
 from bayesreport.project.schema import Project
+from bayesreport.reasons import Gaps, Reason
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,7 +20,7 @@ class Run:
     fit: Fit | None = None
     method: Literal["sampled", "importance", "supplied"] = "sampled"
     pareto_k: float | None = None
-    error: str | None = None
+    error: Reason | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,8 +30,9 @@ class Study:
     project: Project
     fit: Fit
     provenance: Consistency | None = None
-    gaps: Mapping[str, str] = field(default_factory=dict)
-    """Why the `program`, `log_lik`, `loo`, `replicates` or `runs` could not be had."""
+    gaps: Gaps = field(default_factory=dict)
+    lasting: bool = True
+    """The gaps would be the same on another try."""
     refitted: bool = False
     """The standard runs were asked for, and the model could make them."""
     fingerprint: str | None = None
@@ -39,5 +41,5 @@ class Study:
     """The groupings whose levels go by number, because they may be people."""
     runs: tuple[Run, ...] = ()
     simulations: tuple[Simulation, ...] = ()
-    marginals: Mapping[str | None, tuple[float, float] | str] = field(default_factory=dict)
+    marginals: Mapping[str | None, tuple[float, float] | Reason] = field(default_factory=dict)
     """Log marginal likelihoods with their errors, or why there is none. None is the main fit."""

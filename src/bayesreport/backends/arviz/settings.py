@@ -10,12 +10,8 @@ import xarray as xr
 
 from bayesreport.fits.fit import Settings, Software, Transitions
 
-HAMILTONIAN_STEPS = {
-    "nuts": "the No-U-Turn sampler",
-    "hmc": "static Hamiltonian Monte Carlo",
-    "hamiltonian": "a Hamiltonian Monte Carlo sampler",
-}
-UNNAMED_STEP = "another sampler"
+HAMILTONIAN_STEPS = ("nuts", "hmc", "hamiltonian")
+UNNAMED_STEP = "other"
 _SOFTWARE = {
     "pymc": "PyMC",
     "pymc3": "PyMC",
@@ -80,10 +76,10 @@ def _chains(groups: Mapping[str, xr.Dataset], makers: list[str], seen: Transitio
     if algorithm is None and seen.divergent is not None:
         algorithm = "hamiltonian"
     marks = {
-        "a Metropolis sampler": "scaling" in statistics or "p_jump" in statistics,
-        "a slice sampler": "nstep_in" in statistics,
-        "a particle Gibbs sampler": "variable_inclusion" in statistics,
-        "a Gibbs sampler": "hmc_state.diverging" in statistics,
+        "metropolis": "scaling" in statistics or "p_jump" in statistics,
+        "slice": "nstep_in" in statistics,
+        "particle_gibbs": "variable_inclusion" in statistics,
+        "gibbs": "hmc_state.diverging" in statistics,
     }
     others = tuple(step for step, found in marks.items() if found)
     # Of a compound step, PyMC keeps only the last sampler's log density, and zeros if it has none.
@@ -91,9 +87,9 @@ def _chains(groups: Mapping[str, xr.Dataset], makers: list[str], seen: Transitio
     if algorithm and blank and makers[:1] == ["PyMC"]:
         others = others or (UNNAMED_STEP,)
     if algorithm and others:
-        return Settings(algorithm="compound", steps=(HAMILTONIAN_STEPS[algorithm], *others))
+        return Settings(algorithm="compound", steps=(algorithm, *others))
     if others:
-        alone = others == ("a Metropolis sampler",)
+        alone = others == ("metropolis",)
         return Settings(algorithm="metropolis" if alone else "mcmc", steps=() if alone else others)
     # Whole numbers may come from one of PyMC's Gibbs steps, which leave no statistics.
     whole = any(each.dtype.kind in "biu" for each in groups["posterior"].values())

@@ -8,6 +8,7 @@ from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.execution import Runner
 from bayesreport.project.inputs import Inputs
+from bayesreport.reasons import Gaps, Reason, lacking
 
 
 def _read(paths: Sequence[Path]) -> Fit:
@@ -41,14 +42,14 @@ class Brms(Backend):
             return LoadedFit(fit)
         from bayesreport.backends.brms.through_r import complete_in_r
 
-        source, gaps = inputs.fit[0], dict[str, str]()
+        source, gaps = inputs.fit[0], Gaps()
         inside = sorted(source.glob("[!.]*")) if source.is_dir() else [source]
         path, sampler = next(filter(_RDS.recognises, inside)), inputs.project.sampling.sampler
         try:
             fit, refitter = complete_in_r(fit, path, runner, sampler, gaps)
-        except NotDerivable as reason:
-            lacking = ("r", "log_lik", "replicates", "runs")
-            return LoadedFit(fit, gaps=dict.fromkeys(lacking, str(reason)))
-        if isinstance(refitter, str):
+        except NotDerivable as refusal:
+            gaps = lacking(refusal.reason, "log_lik", "replicates", "runs")
+            return LoadedFit(fit, gaps=gaps, lasting=False)
+        if isinstance(refitter, Reason):
             return LoadedFit(fit, gaps=gaps | {"runs": refitter})
         return LoadedFit(fit, gaps=gaps, refitter=refitter)

@@ -18,6 +18,7 @@ from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model, Prior
 from bayesreport.names import variable_of
 from bayesreport.project.distributions import Changes
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -76,7 +77,7 @@ class BrmsRefitter:
             name = variable_of(name)
         own = self.inner.model.prior_of(name)
         if own is None or own.family == "unrecognised":
-            raise NotDerivable(f"the prior of {prior.parameter} was not found in brms’s program")
+            raise NotDerivable(Reason("prior_not_found", prior.parameter))
         family = "lkj_corr_cholesky" if prior.family.startswith("lkj") else prior.family
         return replace(
             own,

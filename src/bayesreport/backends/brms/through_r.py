@@ -24,6 +24,7 @@ from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.fits.log_prior import marginal_log_prior
 from bayesreport.jobs.execution import Runner
 from bayesreport.language.parser import parse_program
+from bayesreport.reasons import Gaps, Reason
 from bayesreport.stats.arrays import Floats
 
 _INVERTED = ("gaussian", "student", "lognormal", "gamma", "weibull", "exponential", "beta")
@@ -31,16 +32,14 @@ _INVERTED = ("gaussian", "student", "lognormal", "gamma", "weibull", "exponentia
 
 def _ask_r(path: Path) -> R:
     if (program := shutil.which("Rscript")) is None:
-        raise NotDerivable("R was not found on the PATH")
+        raise NotDerivable(Reason("no_r"))
     with tempfile.TemporaryDirectory() as scratch:
         result, script = Path(scratch, "result.rds"), Path(__file__).with_name("bridge.R")
         line = [program, str(script), str(path.resolve()), str(result), str(REPLICATES)]
         done = subprocess.run(line, capture_output=True, stdin=subprocess.DEVNULL, check=False)
         if done.returncode or not result.exists():
             absent = b"no package called" in done.stderr
-            raise NotDerivable(
-                "R has no brms package" if absent else "brms could not work with this fit in R"
-            )
+            raise NotDerivable(Reason("no_brms") if absent else Reason("brms_failed"))
         return read_rds(result)
 
 
@@ -49,7 +48,7 @@ def _array(value: R) -> Floats | None:
     return value.value.astype(float).reshape(shape, order="F") if value.kind == "numbers" else None
 
 
-def _log_lik(given: R, response: Response, fit: Fit) -> Floats | str:
+def _log_lik(given: R, response: Response, fit: Fit) -> Floats | Reason:
     """Shaped (observation, chain, draw), or the reason that there is none."""
     # In other structures each term is given all the rest, and their sum is not the likelihood.
     sequential = not response.old_autocorrelation and all(
@@ -58,11 +57,11 @@ def _log_lik(given: R, response: Response, fit: Fit) -> Floats | str:
         for term in response.autocorrelations
     )
     if not sequential:
-        return "the observations are correlated, and have no separate terms in the likelihood"
+        return Reason("correlated_observations")
     if response.measured_with_error:
-        return "brms gives the density of the outcome’s true values, and not of those observed"
+        return Reason("true_values")
     if (values := _array(given)) is None:
-        return "brms could not compute the log-likelihood of this fit"
+        return Reason("brms_no_log_lik")
     return values.T.reshape(-1, fit.posterior.chains, fit.posterior.length)
 
 
@@ -103,17 +102,17 @@ def _outcome(outcome: Outcome, given: R, source: InProgram, data: R) -> Outcome:
 
 
 def _outcomes(
-    fit: Fit, given: R, sources: Mapping[str, InProgram], gaps: dict[str, str]
+    fit: Fit, given: R, sources: Mapping[str, InProgram], gaps: Gaps
 ) -> Iterator[Outcome]:
     joint = bool(fit.model and fit.model.joint)
     for own, each in zip(fit.outcomes, given["outcomes"].value, strict=True):
         response = sources[own.name].response
         outcome = _outcome(own, each, sources[own.name], given["data"])
         if outcome.replicated is None and not outcome.unlike:
-            gaps["replicates"] = "brms gives no replicates of the outcome as it was observed"
+            gaps["replicates"] = Reason("brms_no_replicates")
         if joint:
             yield outcome
-        elif isinstance(terms := _log_lik(each["log_lik"], response, fit), str):
+        elif isinstance(terms := _log_lik(each["log_lik"], response, fit), Reason):
             gaps["log_lik"] = terms
             yield outcome
         else:
@@ -125,8 +124,8 @@ def _outcomes(
     each_response = [source.response for source in sources.values()]
     terms = _log_lik(given["joint"], each_response[0], fit)
     if any("mi" in response.additions or response.autocorrelated for response in each_response):
-        gaps["log_lik"] = "the rows of the correlated outcomes are incomplete or not independent"
-    elif isinstance(terms, str):
+        gaps["log_lik"] = Reason("incomplete_rows")
+    elif isinstance(terms, Reason):
         gaps["log_lik"] = terms
     else:
         unlike = next((own.unlike for own in fit.outcomes if own.unlike), None)
@@ -147,14 +146,14 @@ def _sources(path: Path) -> dict[str, InProgram]:
 
 
 def complete_in_r(
-    fit: Fit, path: Path, runner: Runner, sampler: str, gaps: dict[str, str]
-) -> tuple[Fit, BrmsRefitter | str]:
+    fit: Fit, path: Path, runner: Runner, sampler: str, gaps: Gaps
+) -> tuple[Fit, BrmsRefitter | Reason]:
     """The fit with its log-likelihood and replicates, and a refitter or the reason for none.
 
     What else cannot be had is noted in `gaps`.
     """
     if any(outcome.unlike == "imputed" for outcome in fit.outcomes):
-        raise NotDerivable("brms keeps only the first of the imputed data sets")
+        raise NotDerivable(Reason("first_imputation"))
     runner.progress.stage("Asking brms for predictions")
     given, sources = _ask_r(path), _sources(path)
     fit = replace(
@@ -163,7 +162,7 @@ def complete_in_r(
         log_prior={name: each for name, each in marginal_log_prior(fit).items() if np.ptp(each)},
     )
     if not given["names"].value:
-        return fit, "brms did not say how it names the program’s variables"
+        return fit, Reason("brms_no_names")
     try:
         code = given["code"].first
         program = parse_program(code)
@@ -173,7 +172,7 @@ def complete_in_r(
             "brms",
         )
     except ReportError:
-        return fit, "brms’s Stan program or data could not be read"
+        return fit, Reason("brms_unread")
     inner = StanRefitter(BoundProgram(Reading(program, code, data)), runner, sampler)
     return fit, BrmsRefitter(
         inner,

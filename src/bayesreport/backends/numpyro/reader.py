@@ -9,10 +9,10 @@ from bayesreport.errors import ReportError
 from bayesreport.fits.fit import Fit
 
 _OUTER_STEPS = {
-    "HMCGibbs": "a Gibbs sampler",
-    "DiscreteHMCGibbs": "a Metropolis-within-Gibbs sampler",
-    "MixedHMC": "a Metropolis sampler",
-    "HMCECS": "a sampler of subsets of the data",
+    "HMCGibbs": "gibbs",
+    "DiscreteHMCGibbs": "metropolis_gibbs",
+    "MixedHMC": "metropolis",
+    "HMCECS": "subsampling",
 }
 
 
@@ -38,5 +38,5 @@ def read_numpyro(mcmc: Any) -> Fit:
         settings = replace(settings, kind="walkers", algorithm="ensemble")
     elif kernel is not outer and name in HAMILTONIAN_STEPS:
         other = _OUTER_STEPS.get(type(outer).__name__, UNNAMED_STEP)
-        settings = replace(settings, algorithm="compound", steps=(HAMILTONIAN_STEPS[name], other))
+        settings = replace(settings, algorithm="compound", steps=(name, other))
     return replace(fit, settings=settings)

@@ -24,6 +24,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.fits.draws import by_element
 from bayesreport.fits.fit import Fit, Outcome, Settings, Software
 from bayesreport.fits.provenance import Consistency
+from bayesreport.reasons import Gaps, Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -41,12 +42,12 @@ def with_samplers(settings: Settings, model: Any) -> Settings:
         known = tuple(key for key in settings.inferred if key != "algorithm")
         settings = replace(settings, inferred=known)
         if discrete:
-            steps = (HAMILTONIAN_STEPS[settings.algorithm or ""], UNNAMED_STEP)
+            steps = (settings.algorithm or "", UNNAMED_STEP)
             settings = replace(settings, algorithm="compound", steps=steps)
     if not discrete:
         return settings
     gibbs = all(kind_of(rv) in ("Bernoulli", "Categorical", "DiscreteUniform") for rv in discrete)
-    other = "a Metropolis-within-Gibbs sampler" if gibbs else "a sampler for discrete parameters"
+    other = "metropolis_gibbs" if gibbs else "discrete"
     return replace(settings, steps=tuple(other if s == UNNAMED_STEP else s for s in settings.steps))
 
 
@@ -67,12 +68,12 @@ def compare(model: Any, values: Values, fit: Fit, groups: Mapping[str, xr.Datase
         return Consistency(stored=differ, stored_differ=differ)
     stored = fit.transitions.log_density
     if stored is None or not np.isfinite(stored).all() or not np.ptp(stored) > 0:
-        return Consistency(untested="the fit does not record the log density of its draws")
+        return Consistency(untested=Reason("no_density_of_draws"))
     found = Density(model, compiled=False).compare(values, stored)
     if not found.mismatch:
         return found
     if fit.settings.algorithm != "nuts":
-        return Consistency(untested="the sampler may not record the density of the draws it keeps")
+        return Consistency(untested=Reason("density_doubtful"))
     # The sampler's own density was compiled, and so more exact far out in the tails.
     return Density(model, compiled=True).compare(values, stored)
 
@@ -93,19 +94,19 @@ def _outcome(rv: Any, model: Any, fit: Fit, terms: Floats | None, made: Floats |
     )
 
 
-def derive(model: Any, values: Values, fit: Fit) -> tuple[Fit, dict[str, str]]:
+def derive(model: Any, values: Values, fit: Fit) -> tuple[Fit, Gaps]:
     """The log-likelihood, log priors and replicates, and the reasons for any that are withheld.
 
     They are computed even where the fit has them, since stored ones may be for other data.
     """
-    gaps: dict[str, str] = {}
+    gaps: Gaps = {}
     densities: dict[str, Floats] = {}
     made: dict[str, Floats] = {}
     try:
         with quietly():
             densities = evaluation.log_densities(model, values)
-    except NotDerivable as reason:
-        gaps["log_lik"] = str(reason)
+    except NotDerivable as refusal:
+        gaps["log_lik"] = refusal.reason
     if why := why_not_pointwise(model):
         gaps["log_lik"] = why
     try:
@@ -114,11 +115,11 @@ def derive(model: Any, values: Values, fit: Fit) -> tuple[Fit, dict[str, str]]:
             raise NotDerivable(why)
         if not alike:
             done = unlike(model.observed_RVs[0])
-            raise NotDerivable(f"replicates cannot be {done} as the data were")
+            raise NotDerivable(Reason("replicates_unlike", done))
         with quietly():
             made = evaluation.replicates(model, values, alike)
-    except NotDerivable as reason:
-        gaps["replicates"] = str(reason)
+    except NotDerivable as refusal:
+        gaps["replicates"] = refusal.reason
     terms = {} if "log_lik" in gaps else densities
     fit = replace(
         fit,

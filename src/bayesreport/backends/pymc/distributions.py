@@ -17,6 +17,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.model.description import Argument, Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.marginal import marginal
+from bayesreport.reasons import Reason
 
 Readings = Callable[..., list[tuple[Any, ...]]]
 
@@ -154,7 +155,7 @@ def statement(rv: Any) -> str:
 
 def in_pymc(prior: Prior) -> tuple[str, dict[str, float]]:
     """The PyMC class and keywords for a prior, with `lower` and `upper` if bounds cut it."""
-    refusal = NotDerivable(f"PyMC has no counterpart of the new prior of {prior.parameter}")
+    refusal = NotDerivable(Reason("no_counterpart", prior.parameter))
     if any(isinstance(v, str) for v in (*prior.arguments.values(), prior.lower, prior.upper)):
         raise refusal
     family, values = prior.family, [*map(float, prior.arguments.values())]

@@ -14,6 +14,7 @@ from pytensor.graph.replace import clone_replace
 from bayesreport.backends.pymc.graph import parameters
 from bayesreport.backends.pymc.likelihoods import observations
 from bayesreport.fits.provenance import Consistency
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats, spread_out
 
 Values = Mapping[str, Any]
@@ -147,7 +148,7 @@ class Density:
         # A draw that was rounded onto a bound says nothing of where the sampler was.
         firm = slack < tolerance / 2
         if firm.sum() < min(_LEAST_COMPARED, len(rows)):
-            return Consistency(untested="too few of the draws give back a density to compare")
+            return Consistency(untested=Reason("few_densities"))
         spread = min(float(np.ptp(sign * stored[rows][firm] - own[firm])) for sign in (1, -1))
         spread = spread if np.isfinite(spread) else np.inf
         return Consistency(

@@ -17,6 +17,7 @@ from bayesreport.backends.pymc.graph import (
 )
 from bayesreport.backends.pymc.reshaping import possible_likelihoods
 from bayesreport.model.description import Likelihood
+from bayesreport.reasons import Reason
 
 _FAMILIES = {kind: family for kind, (family, _) in KNOWN.items() if not kind.startswith("Half")}
 _FAMILIES |= {
@@ -115,21 +116,21 @@ def has_known_errors(rv: Any) -> bool:
     return sd is not None and len(np.unique(sd)) > 1
 
 
-def why_partial(model: Any) -> str | None:
+def why_partial(model: Any) -> Reason | None:
     """Why the observed variables may not be all of the likelihood."""
     if names := possible_likelihoods(model):
-        return f"the potential {names[0]} may be a part of the likelihood"
-    return None if model.observed_RVs else "the model has no observed variable"
+        return Reason("potential_likelihood", names[0])
+    return None if model.observed_RVs else Reason("nothing_observed")
 
 
-def why_not_pointwise(model: Any) -> str | None:
+def why_not_pointwise(model: Any) -> Reason | None:
     """Why the likelihood cannot be had as one term for each observation."""
     for rv in model.observed_RVs:
         joint, name = getattr(rv.owner.op, "ndim_supp", None), outcome_name(rv, model)
         if joint is None or observations(rv, model) is None:
-            return f"PyMC gives no term for each observation of {name}"
+            return Reason("no_pointwise_terms", name)
         core = arguments(rv)[-1] if "Mixture" in kind_of(rv) else rv
         rows = np.prod(observations(rv, model).shape[: rv.ndim - joint])
         if joint and not (kind_of(core) in _BY_ROW and rows > 1):
-            return f"{name} has one joint density, and not one for each observation"
+            return Reason("joint_density", name)
     return why_partial(model)

@@ -23,6 +23,7 @@ from bayesreport.backends.pymc.variants import Replacements, with_priors
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.sampling import Sampling
+from bayesreport.reasons import Reason
 
 _LONGEST_MESSAGE = 160
 
@@ -42,8 +43,9 @@ def quietly() -> Iterator[None]:
         # What follows the first sentence may hold data, and a path may name its owner.
         said = re.split(r"\n|\. ", str(error).strip())[0].rstrip(".: ")
         fit_to_print = 0 < len(said) <= _LONGEST_MESSAGE and not set(said) & set("/\\")
+        kind = type(error).__name__
         raise NotDerivable(
-            f"PyMC stopped with {type(error).__name__}" + f" (“{said}”)" * fit_to_print
+            Reason("pymc_said", kind, said) if fit_to_print else Reason("pymc_stopped", kind)
         ) from None
     finally:
         logger.setLevel(level)
@@ -78,7 +80,7 @@ class PymcModel:
         """The parameters that the draws lack, or have at another size."""
         model, lacking = self.graph, []
         if any(hasattr(rv.type, "dims") for rv in model.basic_RVs):
-            raise NotDerivable("it is written with pymc.dims")
+            raise NotDerivable(Reason("pymc_dims"))
         for rv in model.free_RVs:
             name = self.storage.offsets.get(rv.name, (rv.name,))[0]
             sizes = list(rv.type.shape)

@@ -26,6 +26,7 @@ from bayesreport.jobs.job import Job, Sampled, digest, recorded
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model
 from bayesreport.project.distributions import Changes, changed
+from bayesreport.reasons import Reason, lacking
 from bayesreport.stats.arrays import Floats
 
 
@@ -129,7 +130,7 @@ class PymcRefitter:
             raise NotDerivable(reason)
         unlike = {outcome.name: outcome.unlike for outcome in self.fit.outcomes if outcome.unlike}
         if unlike and len(unlike) == len(self.fit.outcomes):
-            raise NotDerivable(f"simulated data cannot be {min(unlike.values())} as the data were")
+            raise NotDerivable(Reason("simulated_data_unlike", min(unlike.values())))
         with quietly():
             source = self.source.under(self._replacements(changes))
             made = read_groups(source.prior_draws(count, seed, self._kept))
@@ -144,11 +145,11 @@ class PymcRefitter:
 
     def log_marginal(self, fit: Fit, changes: Changes) -> tuple[float, float]:
         """Not offered."""
-        raise NotDerivable("the marginal likelihood needs a Stan program and its data")
+        raise NotDerivable(Reason("no_marginal_likelihood"))
 
     def replicates(self, fit: Fit, count: int) -> dict[str, Floats]:
         """Not offered."""
-        raise NotDerivable("the fit supplied holds no simulated outcomes")
+        raise NotDerivable(Reason("no_simulated_outcomes"))
 
 
 def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> LoadedFit:
@@ -164,17 +165,17 @@ def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> LoadedFit:
             values = source.values(groups["posterior"])
             own = replace(fit, settings=with_samplers(fit.settings, source.graph))
             described = source.described(own)
-    except NotDerivable as reason:
-        why = f"the model could not be read, as {reason}"
-        gaps = dict.fromkeys(("program", "log_lik", "replicates", "runs"), why)
+    except NotDerivable as refusal:
+        why = Reason("model_unread", refusal.reason)
+        gaps = lacking(why, "program", "log_lik", "replicates", "runs")
         return LoadedFit(fit, gaps=gaps)
     try:
         with quietly():
             comparison = compare(source.graph, values, own, groups)
-    except NotDerivable as reason:
-        comparison = Consistency(untested=str(reason))
+    except NotDerivable as refusal:
+        comparison = Consistency(untested=refusal.reason)
     if comparison.mismatch:
-        return LoadedFit(fit, comparison, {"runs": "the model does not match the fit"})
+        return LoadedFit(fit, comparison, {"runs": Reason("model_differs")})
     fit, gaps = derive(source.graph, values, described)
     fit = replace(fit, log_prior=fit.log_prior or marginal_log_prior(fit))
     assert fit.model is not None

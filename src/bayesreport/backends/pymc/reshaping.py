@@ -23,6 +23,7 @@ from bayesreport.backends.pymc.graph import (
     stored,
     unwrapped,
 )
+from bayesreport.reasons import Reason
 
 _NORMALISED = frozenset(
     """Normal HalfNormal TruncatedNormal StudentT HalfStudentT SkewStudentT Cauchy HalfCauchy
@@ -156,12 +157,12 @@ def influences(model: Any) -> list[Influence]:
     return found
 
 
-def unsimulable(model: Any) -> str | None:
+def unsimulable(model: Any) -> Reason | None:
     """Why PyMC's draws from the priors, which follow the distributions alone, would be wrong."""
     for each in model.potentials:
         if parents([each], model):
-            return f"PyMC’s draws from the priors ignore the potential {each.name}"
+            return Reason("potential_ignored", each.name)
     for rv in model.free_RVs:
         if restriction(rv, model):
-            return f"PyMC’s draws from the priors ignore the transform on {rv.name}"
+            return Reason("transform_ignored", rv.name)
     return None

@@ -15,6 +15,7 @@ from bayesreport.backends.pymc.distributions import in_pymc
 from bayesreport.backends.pymc.graph import ancestry, stored
 from bayesreport.errors import NotDerivable
 from bayesreport.model.description import Prior
+from bayesreport.reasons import Reason
 
 Replacements = dict[str, tuple[tuple[int, ...], list[Prior]]]
 """For each variable, its shape, and one prior or one for each of its elements."""
@@ -23,7 +24,7 @@ Replacements = dict[str, tuple[tuple[int, ...], list[Prior]]]
 def _distribution(name: str, shape: tuple[int, ...], priors: list[Prior]) -> Any:
     forms = [in_pymc(prior) for prior in priors]
     if len({(family, *keywords) for family, keywords in forms}) > 1:
-        raise NotDerivable(f"the elements of {name} would have priors of different families")
+        raise NotDerivable(Reason("mixed_families", name))
     keywords = {
         key: np.reshape([each[key] for _, each in forms], shape if forms[1:] else ())
         for key in forms[0][1]
@@ -42,7 +43,7 @@ def _transform(old: Any, new: Any, prior: Prior, model: Any) -> Any:
     if prior.constraint != "ordered":
         return own
     if own is not _default_transform(old.owner.op, old):
-        raise NotDerivable(f"the new prior of {old.name} would have to be both bounded and ordered")
+        raise NotDerivable(Reason("bounded_and_ordered", old.name))
     return model.rvs_to_transforms[old]
 
 

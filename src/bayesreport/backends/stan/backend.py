@@ -16,6 +16,7 @@ from bayesreport.fits.fit import Fit, Software
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.sampling import main_sampling
 from bayesreport.project.inputs import Inputs
+from bayesreport.reasons import Reason, lacking
 
 _OBJECTS = {"CmdStanMCMC", "CmdStanVB", "CmdStanPathfinder", "CmdStanLaplace"}
 
@@ -60,11 +61,11 @@ class Stan(Backend):
         if fit is None:
             job = refitter.job((), main_sampling(inputs.project, None))
             (result,) = runner.run([job], "Sampling")
-            if isinstance(result, str):
+            if isinstance(result, Reason):
                 raise ReportError(f"{path} could not be sampled: {result}.")
             fit = fit_from_columns(Draws.from_arrays(result.arrays), result.settings, str(path))
         runner.progress.stage("Evaluating the program")
         loaded = complete(fit, refitter.bound, runner.workers, 1, trusted=inputs.fit is None)
-        gaps = loaded.gaps if loaded.fit.model else {"runs": "the program does not match the fit"}
+        gaps = loaded.gaps if loaded.fit.model else lacking(Reason("program_differs"), "runs")
         usable = None if "runs" in gaps else refitter
         return replace(loaded, gaps=gaps, refitter=usable, source=fit.posterior, model_file=path)

@@ -23,6 +23,7 @@ from bayesreport.fits.fit import Factor, Fit
 from bayesreport.fits.provenance import Consistency
 from bayesreport.language import syntax as s
 from bayesreport.model.families import FAMILIES
+from bayesreport.reasons import Gaps, Reason, lacking
 from bayesreport.stats.arrays import Floats
 from bayesreport.workers import Workers
 
@@ -68,15 +69,11 @@ def complete(
         known_errors=has_known_errors(reading),
     )
     if reading.missing or not raw:
-        reason = (
-            "the program’s data were not given"
-            if reading.missing
-            else "the program has no parameters"
-        )
+        reason = Reason("no_data") if reading.missing else Reason("no_parameters")
         return LoadedFit(
             as_stored(described, reading, None),
             Consistency(untested=reason),
-            dict.fromkeys(("log_lik", "replicates", "runs"), reason),
+            lacking(reason, "log_lik", "replicates", "runs"),
         )
     described = adopt_own(described, reading)
     deriver = Deriver(reading, project(reading, raw), workers)
@@ -85,7 +82,7 @@ def complete(
         return LoadedFit(fit, comparison)
     if normalised := _normalised(deriver):
         described = replace(described, model=describe(reading, normalised))
-    gaps: dict[str, str] = {}
+    gaps: Gaps = {}
     return LoadedFit(derive(described, bound, deriver, seed, gaps), comparison, gaps)
 
 
@@ -103,7 +100,7 @@ def _groupings(bound: BoundProgram) -> dict[str, Factor]:
 def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Consistency:
     reading, draws = deriver.reading, fit.posterior
     if RANDOM in reading.flow.roots(*map(s.name, s.declared(reading.program.transformed_data))):
-        return Consistency(untested="the program’s transformed data are random")
+        return Consistency(untested=Reason("random_data"))
     stored = {
         n: by_draw(draws, n) for n in provenance.deterministic(deriver) if n in draws.variables
     }
@@ -112,8 +109,8 @@ def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Consistency:
         return provenance.compare(
             deriver, raw, None if density is None or not density.any() else density.ravel(), stored
         )
-    except NotDerivable as reason:
-        return Consistency(untested=str(reason))
+    except NotDerivable as refusal:
+        return Consistency(untested=refusal.reason)
 
 
 def _normalised(deriver: Deriver) -> list[str]:

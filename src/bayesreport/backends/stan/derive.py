@@ -15,6 +15,7 @@ from bayesreport.backends.stan.rewrite import Product, Rewrite, jacobian_only
 from bayesreport.errors import NotDerivable
 from bayesreport.language.printer import show_program
 from bayesreport.model.families import FAMILIES
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats, Ints, spread_out
 from bayesreport.workers import Workers
 
@@ -66,18 +67,15 @@ class Deriver:
     def sizes(self) -> dict[str, int]:
         """The number of terms in each outcome's likelihood."""
         if doubts := self.reading.unclassified:
-            raise NotDerivable(
-                f"the statement {doubts[0].text} is neither a recognised prior nor a density for"
-                " each observation"
-            )
+            raise NotDerivable(Reason("unclassified_statement", doubts[0].text))
         if not self.reading.outcomes:
-            raise NotDerivable("the program has no likelihood")
+            raise NotDerivable(Reason("no_likelihood"))
         counts = self._generate(
             Rewrite(self.reading, "count", dict.fromkeys(self.reading.outcomes, 0)), self._few
         )
         counts = counts[np.isfinite(counts).all(axis=1)]
         if (counts != counts[0]).any():
-            raise NotDerivable("the number of terms in the likelihood changes from draw to draw")
+            raise NotDerivable(Reason("terms_vary"))
         return {name: int(n) for name, n in zip(self.reading.outcomes, counts[0], strict=True) if n}
 
     def _chunks(
@@ -136,7 +134,7 @@ class Deriver:
         slack = 1e-6 + 1e-9 * size
         slack += (0.1 + 1e-3 * size) * self.reading.uses_solver
         if len(gaps) < min(2, len(whole)) or not np.ptp(gaps) <= slack:
-            raise NotDerivable("the derived terms do not add up to the program’s own log density")
+            raise NotDerivable(Reason("terms_do_not_add_up"))
         return -float(np.median(gaps))
 
     def _for(self, outcome: str, product: Product) -> Rewrite:
@@ -174,7 +172,7 @@ class Deriver:
                 replace(audit, support=support)
             ):
                 return support
-        raise NotDerivable("the probabilities of the program’s own distribution do not sum to 1")
+        raise NotDerivable(Reason("not_a_distribution"))
 
     def _overshoots(self, audit: Rewrite) -> bool:
         """An endless sum is stopped when it reaches 1, and may have had further to go."""

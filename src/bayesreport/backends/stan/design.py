@@ -21,6 +21,7 @@ from bayesreport.language.syntax import leaves
 from bayesreport.model.description import Model, Prior
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.plan import Content, canonical
+from bayesreport.reasons import Reason
 
 
 def _model(reading: Reading, priors: Iterable[Prior]) -> dict[str, str]:
@@ -67,14 +68,14 @@ class StanDesign:
         }
 
     @property
-    def obstacle(self) -> str | None:
+    def obstacle(self) -> Reason | None:
         """Why nothing can be simulated from it."""
         if _filled(self.bound).reading.missing:
-            return "the design’s data were not given"
+            return Reason("no_design_data")
         if self.bound.reading.unclassified:
-            return "the priors cannot be told apart from the likelihood"
+            return Reason("inseparable_priors")
         dependent = [prior.parameter for prior in self.model.priors if prior.from_outcome]
-        return f"the prior of {dependent[0]} is computed from the outcome" if dependent else None
+        return Reason("prior_from_outcome", dependent[0]) if dependent else None
 
     def refitter(self, runner: Runner) -> StanRefitter:
         """With stand-ins for the outcomes."""

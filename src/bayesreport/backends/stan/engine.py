@@ -16,6 +16,7 @@ import numpy as np
 from bayesreport.backends.stan.workarounds import prepared
 from bayesreport.errors import NotDerivable
 from bayesreport.jobs.sampling import Sampling
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 Values = Mapping[str, Floats]
@@ -38,7 +39,7 @@ def _explained() -> Iterator[None]:
         ]
         cause = " ".join(lines)
         kind = Unsupported if re.search("unsupported|not supported", cause) else NotDerivable
-        raise kind(f"the engine stopped with “{cause[:240].rstrip('.')}”") from None
+        raise kind(Reason("engine_stopped", cause[:240].rstrip("."))) from None
 
 
 @lru_cache(maxsize=6)
@@ -58,7 +59,7 @@ def _sampler(code: str, data: str, seed: int) -> Any:
         if cause := re.search(
             r"failed at every probe point \((?:stanli \w+: )?(.*?)\), so", str(note.message)
         ):
-            raise Unsupported(f"the engine stopped with “{cause[1][:240]}”")
+            raise Unsupported(Reason("engine_stopped", cause[1][:240]))
     return model
 
 
@@ -71,7 +72,7 @@ def _matrix(names: list[str], values: Values) -> Floats:
         try:
             matrix[:, column] = values[variable].T[tuple(int(i) - 1 for i in index[::-1])]
         except (LookupError, ValueError):
-            raise NotDerivable(f"the parameter {variable} is a tuple or is complex") from None
+            raise NotDerivable(Reason("tuple_parameter", variable)) from None
     return matrix
 
 

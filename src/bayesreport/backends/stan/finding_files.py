@@ -11,6 +11,7 @@ from bayesreport.language.parser import read_program
 from bayesreport.project.data import load_data
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import DataTable
+from bayesreport.reasons import Reason
 
 
 def bind_program(path: Path, data: Any, options: DataTable, outcomes: bool = True) -> BoundProgram:
@@ -37,7 +38,7 @@ def data_beside(
     return found[0] if len(found) == 1 else BoundProgram(bare)
 
 
-def program_beside(inputs: Inputs, fit: Fit) -> tuple[Path | None, str | None]:
+def program_beside(inputs: Inputs, fit: Fit) -> tuple[Path | None, Reason | None]:
     """The one program in the chains' folder whose parameters the fit has, or why there is none."""
     if not isinstance(inputs.fit, list) or fit.transitions.log_density is None:
         return None, None
@@ -50,12 +51,12 @@ def program_beside(inputs: Inputs, fit: Fit) -> tuple[Path | None, str | None]:
         try:
             parameters = Reading(*read_program(path), {}).flow.parameters
         except ReportError:
-            reason = f"{path.name}, beside the draws, could not be parsed"
+            reason = Reason("program_unparsed", path.name)
             continue
         if parameters and all(name in fit.posterior.variables for name in parameters):
             fitting.append(path)
         else:
-            reason = f"{path.name}, beside the draws, has other parameters"
+            reason = Reason("program_other_parameters", path.name)
     if len(fitting) > 1:
-        reason = f"both {fitting[0].name} and {fitting[1].name} lie beside the draws"
+        reason = Reason("two_programs", fitting[0].name, fitting[1].name)
     return (fitting[0], None) if len(fitting) == 1 else (None, reason)

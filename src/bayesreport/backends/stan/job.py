@@ -8,12 +8,13 @@ from pathlib import Path
 
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.variants import without_replicates
-from bayesreport.backends.stan.workarounds import ADVICE, prepared
+from bayesreport.backends.stan.workarounds import prepared
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Software
 from bayesreport.jobs.job import Sampled, digest, recorded
 from bayesreport.jobs.sampling import Sampling
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -44,8 +45,8 @@ class StanJob:
             return self._run_cmdstan()
         try:
             names, values = self._run_embedded()
-        except engine.Unsupported as reason:
-            raise NotDerivable(f"{reason}; {ADVICE}") from None
+        except engine.Unsupported as refusal:
+            raise NotDerivable(Reason("needs_cmdstan", refusal.reason)) from None
         settings = recorded(self.sampling, (Software("stanli", version("stanli")),))
         return Sampled.of(Draws.of(map(Key.parse, names), values), settings)
 
@@ -71,9 +72,7 @@ class StanJob:
             try:
                 cmdstanpy.cmdstan_path()
             except ValueError:
-                raise NotDerivable(
-                    "CmdStan is not installed, or CMDSTAN does not point to it"
-                ) from None
+                raise NotDerivable(Reason("no_cmdstan")) from None
             try:
                 fit = cmdstanpy.CmdStanModel(stan_file=program).sample(
                     data=str(data),
@@ -92,7 +91,7 @@ class StanJob:
                 words = [
                     word for word in str(error).split() if "/" not in word and "\\" not in word
                 ]
-                raise NotDerivable(f"CmdStan stopped with “{' '.join(words)[:240]}”") from None
+                raise NotDerivable(Reason("cmdstan_stopped", " ".join(words)[:240])) from None
             draws, settings = read_columns(cmdstanpy_files(fit))
         software = (*settings.software, Software("CmdStanPy", cmdstanpy.__version__))
         return Sampled.of(draws, replace(settings, software=software, seconds=None))

@@ -16,6 +16,7 @@ from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES, OWN_CONSTRAINT
 from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.bayes_factor import bridge
 
@@ -43,7 +44,7 @@ def _missing_constant(reading: Reading, prior: Prior) -> float:
     truncated = any(t.density and t.density.truncation for t in reading.priors_of(prior.variable))
     if not prior.constraint and prior.family in FAMILIES and not cut and not truncated:
         return count * math.log(2) * title.startswith("Half-")
-    raise NotDerivable(f"the prior of {prior.parameter} cannot be normalised")
+    raise NotDerivable(Reason("not_normalisable", prior.parameter))
 
 
 def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float]:
@@ -51,11 +52,11 @@ def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float
     reading, workers = deriver.reading, deriver.workers
     priors = read_priors(reading)
     if improper := [prior.parameter for prior in priors if prior.proper is False]:
-        raise NotDerivable(f"the prior of {improper[0]} is improper")
+        raise NotDerivable(Reason("improper", improper[0]))
     # Whether each outcome's own density is normalised is tested below.
     bends = [*prior_bends(reading, priors), *likelihood_bends(reading, priors, reading.outcomes)]
     if bent := [name for bend in bends for name in bend.parameters]:
-        raise NotDerivable(f"the prior of {bent[0]} cannot be normalised")
+        raise NotDerivable(Reason("not_normalisable", bent[0]))
     # The mass that a censored value's bounds admit is its likelihood.
     constant = sum(
         _missing_constant(reading, prior)
@@ -64,17 +65,17 @@ def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float
     )
     for outcome, terms in reading.outcomes.items():
         if reading.forms[outcome].weighted:
-            raise NotDerivable("a weighted likelihood is no probability of the data")
+            raise NotDerivable(Reason("weighted_likelihood"))
         if not is_distribution(reading, outcome):
             if any(term.kind != "likelihood" for term in terms):
-                raise NotDerivable(f"the likelihood of {outcome} is not shown to be normalised")
+                raise NotDerivable(Reason("unnormalised_likelihood", outcome))
             deriver.support(outcome, trust_rng=False)  # Refuses what is not shown to sum to 1.
     constant += deriver.dropped_constant()
     code = show_program(replace(reading.program, generated_quantities=()))
     at_draws = workers.evaluate(engine.evaluate, code, deriver.data, deriver.values).result()
     count, size = at_draws.points.shape
     if not np.isfinite(at_draws.log_density).all() or count < max(400, 6 * size):
-        raise NotDerivable("there are too few usable draws for a model of this size")
+        raise NotDerivable(Reason("few_draws_for_size"))
 
     def evaluate(points: Floats) -> Floats:
         return workers.evaluate(engine.constrain, code, deriver.data, points).result()[1]
@@ -86,7 +87,7 @@ def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float
             evaluate,
         )
     except np.linalg.LinAlgError:
-        raise NotDerivable("the draws do not vary in every direction") from None
+        raise NotDerivable(Reason("degenerate_draws")) from None
     if not (error < 0.5 and math.isfinite(value + constant)):
-        raise NotDerivable("the draws are too few for bridge sampling to settle")
+        raise NotDerivable(Reason("bridge_unsettled"))
     return value + constant, error

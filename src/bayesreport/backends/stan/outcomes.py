@@ -14,11 +14,12 @@ from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import flattened
 from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.language import syntax as s
+from bayesreport.reasons import Gaps, Reason, lacking
 from bayesreport.stats.arrays import Floats
 
 REPLICATES = 1000
 _MOST_REPLICATED_VALUES = 25_000_000
-_PARTIAL = "the censored values have no terms of their own, so the pointwise likelihood is partial"
+_PARTIAL = Reason("partial_likelihood")
 
 
 def adopt_own(fit: Fit, reading: Reading) -> Fit:
@@ -58,7 +59,7 @@ def require_alike(reading: Reading) -> None:
     """Refuse to simulate data that could not be compared with those observed."""
     for name in reading.outcomes:
         if why := _unlike(reading, name):
-            raise NotDerivable(f"simulated values of {name} cannot be {why} as the data were")
+            raise NotDerivable(Reason("simulation_unlike", name, why))
 
 
 def _observed(reading: Reading, name: str) -> Floats | None:
@@ -71,7 +72,7 @@ def _own(fit: Fit, reading: Reading, name: str) -> list[Outcome]:
     return [o for o in fit.outcomes if o.name == name or (alone and o.name not in reading.data)]
 
 
-def derive(fit: Fit, bound: BoundProgram, deriver: Deriver, seed: int, gaps: dict[str, str]) -> Fit:
+def derive(fit: Fit, bound: BoundProgram, deriver: Deriver, seed: int, gaps: Gaps) -> Fit:
     """Give each outcome its likelihood and replicates, and note in `gaps` what cannot be had."""
     reading, shape = bound.reading, (fit.posterior.chains, fit.posterior.length)
     try:
@@ -80,8 +81,8 @@ def derive(fit: Fit, bound: BoundProgram, deriver: Deriver, seed: int, gaps: dic
         ):
             raise NotDerivable(_PARTIAL)
         terms = deriver.terms()
-    except NotDerivable as reason:
-        gaps |= dict.fromkeys(("log_lik", "replicates"), str(reason))
+    except NotDerivable as refusal:
+        gaps |= lacking(refusal.reason, "log_lik", "replicates")
         return as_stored(fit, reading, deriver)
     outcomes = []
     for name, log_lik in terms.log_lik.items():
@@ -120,7 +121,7 @@ def derive(fit: Fit, bound: BoundProgram, deriver: Deriver, seed: int, gaps: dic
 
 
 def _with_replicates(
-    outcome: Outcome, own: list[Outcome], deriver: Deriver, seed: int, gaps: dict[str, str]
+    outcome: Outcome, own: list[Outcome], deriver: Deriver, seed: int, gaps: Gaps
 ) -> Outcome:
     reading, name = deriver.reading, outcome.name
     whole = _observed(reading, name)
@@ -139,15 +140,15 @@ def _with_replicates(
         count = max(200, min(REPLICATES, _MOST_REPLICATED_VALUES // len(observed)))
         ours = deriver.replicates(name, count, seed)
         return replace(outcome, observed=observed, replicated=ours, derived=True)
-    except NotDerivable as reason:
-        why = str(reason) if theirs is None else _doubt(reading, name)
+    except NotDerivable as refusal:
+        why = refusal.reason if theirs is None else _doubt(reading, name)
         if why is None:
             return replace(outcome, observed=whole, replicated=theirs)
         gaps["replicates"] = why
         return replace(outcome, unlike="truncated" if reading.forms[name].truncated else None)
 
 
-def _doubt(reading: Reading, outcome: str) -> str | None:
+def _doubt(reading: Reading, outcome: str) -> Reason | None:
     """Why stored replicates, with no derived ones to test them on, may be unlike the data."""
     terms = [*reading.outcomes.get(outcome, ()), *reading.unclassified]
     flow = reading.flow
@@ -162,9 +163,9 @@ def _doubt(reading: Reading, outcome: str) -> str | None:
     families = {t.density.family for t in reading.outcomes.get(outcome, ()) if t.density}
     unseen = any(t.density and t.density.family in families for t in reading.unclassified)
     if tails or unseen or any(t.density and t.density.truncation for t in terms):
-        return "the likelihood may be censored or truncated in a way that the replicates are not"
+        return Reason("maybe_censored")
     if any(reading.flow.data_of(*term.conditions) - {outcome} for term in terms):
-        return "the likelihood may leave out values that the replicates include"
+        return Reason("maybe_left_out")
     return None
 
 

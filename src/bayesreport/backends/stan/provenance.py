@@ -16,6 +16,7 @@ from bayesreport.backends.stan.rounding import last_place, project, stored_digit
 from bayesreport.fits.provenance import Consistency
 from bayesreport.language import syntax as s
 from bayesreport.language.printer import show_program
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Bools, Floats, spread_out
 
 _DRAWS = 200
@@ -80,11 +81,11 @@ def compare(
                 differ.append(name)
     found = Consistency(draws=len(rows), stored=tuple(outputs), stored_differ=tuple(differ))
     if log_density is None:
-        return replace(found, untested="the fit does not record its log density")
+        return replace(found, untested=Reason("no_log_density"))
     if any(type.base == "unit_vector" for type in reading.flow.parameters.values()):
         return replace(
             found,
-            untested="the log density depends on the length of a unit vector, which is not stored",
+            untested=Reason("unit_vector"),
         )
     computed, recorded = result.log_density.reshape(1 + _SHAKES, -1), log_density[rows]
     with np.errstate(invalid="ignore"):
@@ -94,7 +95,7 @@ def compare(
         return replace(found, density_differs=True, spread=np.inf)
     gaps, slack = gaps[usable] - np.median(gaps[usable]), slack[usable] + np.median(slack[usable])
     if len(np.unique(recorded)) < 5:
-        return replace(found, untested="the draws hardly differ, so any program would fit them")
+        return replace(found, untested=Reason("draws_alike"))
     return replace(
         found,
         spread=float(np.ptp(gaps)),

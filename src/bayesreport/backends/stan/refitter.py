@@ -34,6 +34,7 @@ from bayesreport.language.parser import parse_program
 from bayesreport.language.printer import show_program
 from bayesreport.model.description import Model
 from bayesreport.project.distributions import Changes, changed
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -81,7 +82,7 @@ class StanRefitter:
         """The difference between two programs that have no likelihood."""
         old, new = (with_priors(self.reading, each, likelihood=False) for each in ((), changes))
         if s.declared(old.parameters) != s.declared(new.parameters):
-            raise NotDerivable("the new priors have other bounds")
+            raise NotDerivable(Reason("other_bounds"))
         require_no_new_values(self.model, changes)
         values = project(self.reading, parameter_values(self.reading, fit.posterior)[0])
         before, after = (
@@ -98,7 +99,7 @@ class StanRefitter:
         reading = Reading(parse_program(code), code, self.reading.data)
         values, missing = parameter_values(reading, fit.posterior)
         if missing or fit.settings.kind != "mcmc":
-            raise NotDerivable("the fit does not hold Markov chains of every parameter")
+            raise NotDerivable(Reason("parameters_missing"))
         return log_marginal_likelihood(
             Deriver(reading, project(reading, values), self.runner.workers), fit.posterior.chains
         )
@@ -107,9 +108,9 @@ class StanRefitter:
         """Independent draws where the priors allow, and otherwise a run with no likelihood."""
         priors = changed(self.model, changes).priors
         if improper := [prior.parameter for prior in priors if prior.proper is False]:
-            raise NotDerivable(f"the prior of {improper[0]} is improper")
+            raise NotDerivable(Reason("improper", improper[0]))
         if any(each.bounded and each.count != 0 for each in self.reading.latent.values()):
-            raise NotDerivable("the censored values are parameters, and have no prior of their own")
+            raise NotDerivable(Reason("censored_parameters"))
         program = with_priors(self.reading, changes, likelihood=False)
         try:
             return draw_priors(self.reading, priors, count, seed), None
@@ -117,7 +118,7 @@ class StanRefitter:
             sampling = Sampling(4, 1000, -(-count // 4), 5, seed, 0.95, 10)
             job = StanJob(show_program(program), self.data, sampling, self.sampler)
             (result,) = self.runner.run([job], "Sampling from the priors")
-        if isinstance(result, str):
+        if isinstance(result, Reason):
             raise NotDerivable(result)
         fit = self.finish(result)
         return parameter_values(self.reading, fit.posterior)[0], fit
@@ -126,7 +127,7 @@ class StanRefitter:
         """Draw from the priors, and simulate outcomes."""
         reading = self.reading
         if any(map(reading.conditional, reading.outcomes)):
-            raise NotDerivable("each observation’s distribution depends on the others observed")
+            raise NotDerivable(Reason("conditional_outcome"))
         require_alike(reading)
         values, chains = self.prior_values(changes, count, seed)
         return Simulation(
@@ -143,7 +144,7 @@ class StanRefitter:
         """Simulate each outcome from draws that were made elsewhere."""
         values, missing = parameter_values(self.reading, fit.posterior)
         if missing:
-            raise NotDerivable(f"the fit supplied lacks the program’s {missing[0]}")
+            raise NotDerivable(Reason("parameter_absent", missing[0]))
         return self.outcomes(project(self.reading, values), count, 1)
 
     def stored(self, values: Values) -> Draws:

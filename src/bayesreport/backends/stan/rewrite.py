@@ -17,6 +17,7 @@ from bayesreport.language import syntax as s
 from bayesreport.language.parser import parse_program
 from bayesreport.language.printer import show, show_program
 from bayesreport.model.families import FAMILIES
+from bayesreport.reasons import Reason
 
 Product = Literal["count", "log_lik", "observed", "replicate", "mass"]
 """`mass` is the probability that enumerating a user's discrete density reaches. It should be 1."""
@@ -131,7 +132,7 @@ class Rewrite:
             # With fixed arguments a truncation's share is a constant, which is added elsewhere.
             return replace(whole, truncation=() if term.kind == "prior" else cut).log_density()
         if any(self.reading.flow.rank(e) != 0 for e in (d.subject, *d.args)):
-            raise NotDerivable("a truncated distribution statement is vectorised")
+            raise NotDerivable(Reason("vectorised_truncation"))
         return whole.log_density()
 
     def _term(self, term: Term) -> str:
@@ -157,7 +158,7 @@ class Rewrite:
         rank = flow.rank(density.subject)
         if (family is None and rank != 0) or (family and family.support == "joint"):
             if self.product not in ("count", "log_lik"):
-                raise NotDerivable(f"{density.family} gives one density to a whole vector")
+                raise NotDerivable(Reason("joint_family", density.family))
             if not (family and rank == 2 and density.family.startswith("multi_")):
                 return f"{at} += 1;" + f" br_out[{at}] = {self._whole(term)};" * (
                     self.product == "log_lik"
@@ -225,9 +226,7 @@ class Rewrite:
         known = [each for each in parts if each]
         alone = len(self.reading.outcomes[term.about[0]]) == 1
         if not (alone and len(parts) == len(known) == 2 and known[0].subject == known[1].subject):
-            raise NotDerivable(
-                "the likelihood is a sum or a mixture, with no one distribution to draw from"
-            )
+            raise NotDerivable(Reason("mixture"))
         if self.product == "observed":
             return f"{slot} = br_one * ({show(known[0].subject)});"
         first, second = (

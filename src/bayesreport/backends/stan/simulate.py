@@ -15,6 +15,7 @@ from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.marginal import marginal
 from bayesreport.names import index_of
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 
 
@@ -54,7 +55,7 @@ def _top_level(rng: np.random.Generator, prior: Prior, shape: tuple[int, ...]) -
             and prior.family in ("normal", "std_normal")
         ):
             return np.asarray(values - values.mean(axis=-1, keepdims=True))
-    raise NotDerivable(f"the prior of {prior.parameter} cannot be drawn from directly")
+    raise NotDerivable(Reason("no_direct_draws", prior.parameter))
 
 
 def _hierarchical(
@@ -74,13 +75,13 @@ def _hierarchical(
         (None, 0) if FAMILIES[prior.family].support == "positive" else (None,)
     )
     if others or make is None or prior.constraint or not natural or prior.family == "lognormal":
-        raise NotDerivable(f"the prior of {prior.parameter} cannot be drawn from directly")
+        raise NotDerivable(Reason("no_direct_draws", prior.parameter))
     scopes = [{name: values[i] for name, values in drawn.items()} for i in range(shape[0])]
 
     def argument(expr: Expr) -> Floats:
         values = [reading.constants.value(expr, scope) for scope in scopes]
         if any(value is None for value in values) or np.shape(values[0]) not in ((), shape[1:]):
-            raise NotDerivable(f"the prior of {prior.parameter} cannot be drawn from directly")
+            raise NotDerivable(Reason("no_direct_draws", prior.parameter))
         return np.array([np.broadcast_to(value, shape[1:]) for value in values])
 
     return np.asarray(make(stats, *map(argument, term.density.args)).ppf(rng.random(shape)))
@@ -98,11 +99,11 @@ def draw_priors(
     rng, flow, drawn = np.random.default_rng(seed), reading.flow, dict[str, Floats]()
     shapes = {name: reading.constants.shape(type) for name, type in flow.parameters.items()}
     if unsized := [name for name, shape in shapes.items() if shape is None]:
-        raise NotDerivable(f"the size of {unsized[0]} is not known")
+        raise NotDerivable(Reason("size_unknown", unsized[0]))
     priors = [*priors, *(p for p in read_priors(reading) if p.variable in reading.latent)]
     bent = {name for bend in prior_bends(reading, priors) for name in bend.parameters}
     if changed := sorted(with_ancestors(reading, bent - set(fixed or ())) - set(fixed or ())):
-        raise NotDerivable(f"the prior of {changed[0]} cannot be drawn from directly")
+        raise NotDerivable(Reason("no_direct_draws", changed[0]))
     waiting = {name: (count, *shape) for name, shape in shapes.items() if shape is not None}
     for name, value in (fixed or {}).items():
         try:
@@ -123,7 +124,7 @@ def draw_priors(
         }
         name = next((name for name, parents in needs.items() if set(parents) <= set(drawn)), "")
         if not name:
-            raise NotDerivable("some priors depend on each other")
+            raise NotDerivable(Reason("circular_priors"))
         shape, parts = waiting.pop(name), [prior for prior in priors if prior.variable == name]
         values = np.full(shape, np.nan)
         for prior in reversed(parts):
@@ -137,13 +138,11 @@ def draw_priors(
                 values = _top_level(rng, prior, shape)
             else:
                 if prior.level == "hierarchical" or "any others" in prior.parameter:
-                    raise NotDerivable(f"the prior of {name} cannot be drawn from directly")
+                    raise NotDerivable(Reason("no_direct_draws", name))
                 for element in prior.covers or (prior.parameter,):
                     place = tuple(int(i) - 1 for i in index_of(element).split(","))
                     if prior.constraint:
-                        raise NotDerivable(
-                            f"the elements of {name} have different priors and a constraint"
-                        )
+                        raise NotDerivable(Reason("mixed_constrained", name))
                     where: Any = (slice(None), *place)
                     values[where] = _top_level(rng, prior, (count,))
         drawn[name] = values

@@ -22,6 +22,7 @@ from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.sampling import Sampling, seed_for
 from bayesreport.language.printer import show_program
+from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats, spread_out
 
 
@@ -81,9 +82,9 @@ class SimulationStudy:
         for name in reading.outcomes:
             given = [arg for density in reading.forms[name].densities for arg in density.args]
             if others := reading.flow.data_of(*given) & reading.outcome_data - {name}:
-                raise NotDerivable(f"the distribution of {name} depends on {min(others)}")
+                raise NotDerivable(Reason("outcomes_depend", name, min(others)))
             if name not in reading.data or reading.conditional(name):
-                raise NotDerivable(f"{name} is computed from the data or depends on its own values")
+                raise NotDerivable(Reason("outcome_computed", name))
             shape = np.shape(reading.data[name])
             if may_replicate(reading, f"{name}_rep", name):
                 code = show_program(replace(reading.program, model=()))
@@ -94,7 +95,7 @@ class SimulationStudy:
                     found[name] = own[f"{name}_rep"].reshape(count, *shape)
                     continue
             if not np.array_equal(deriver.observed(name), np.ravel(reading.data[name])):
-                raise NotDerivable(f"the likelihood does not run over {name} in order")
+                raise NotDerivable(Reason("outcome_unordered", name))
             found[name] = deriver.replicates(name, count, seed).T.reshape(count, *shape)
         return found
 
@@ -122,6 +123,7 @@ class SimulationStudy:
             )
         results = self.model.runner.each(jobs, "Fitting simulated data")
         fits = (
-            (i, None if isinstance(each, str) else self.model.finish(each)) for i, each in results
+            (i, None if isinstance(each, Reason) else self.model.finish(each))
+            for i, each in results
         )
         return self.simulator.stored(truths), fits

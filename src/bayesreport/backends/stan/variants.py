@@ -16,6 +16,7 @@ from bayesreport.language.syntax import Expr
 from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.families import support as support
+from bayesreport.reasons import Reason
 
 
 def without_terms(program: s.Program, terms: Iterable[Term]) -> s.Program:
@@ -47,7 +48,7 @@ def _statements(subject: str, prior: Prior, type: s.Type, depth: int) -> s.Body:
         any(isinstance(value, str) for value in prior.arguments.values())
         or prior.family not in FAMILIES
     ):
-        raise NotDerivable(f"the prior of {prior.parameter} cannot be restated")
+        raise NotDerivable(Reason("not_restatable", prior.parameter))
     joint = FAMILIES[prior.family].support == "joint"
     axes = (type.dims if joint else type.shape[:-1])[depth:]
     loops = "".join(f"for (br_{i} in 1:{show(size)}) " for i, size in enumerate(axes))
@@ -77,10 +78,7 @@ def _bounded(reading: Reading, type: s.Type, prior: Prior) -> s.Type:
                 or prior.parameter != prior.variable
                 or type.unconstrained.base != type.base
             ):
-                raise NotDerivable(
-                    f"the new prior of {prior.parameter} rules out values that its declaration"
-                    " allows"
-                )
+                raise NotDerivable(Reason("narrower_prior", prior.parameter))
             bounds[side] = s.number(limit)
     return replace(type, bounds=tuple(sorted(bounds.items())))
 
@@ -91,7 +89,7 @@ def with_priors(reading: Reading, changes: Sequence[Prior], likelihood: bool = T
     dropped = [t for t in reading.terms if t.kind == "prior" and t.about[0] in variables]
     if not likelihood:
         if reading.unclassified:
-            raise NotDerivable("the priors cannot be told apart from the likelihood")
+            raise NotDerivable(Reason("inseparable_priors"))
         dropped += [term for term in reading.terms if term.kind in LIKELIHOOD]
     program, own = without_terms(reading.program, dropped), read_priors(reading)
     added: list[s.Statement] = []
@@ -107,7 +105,7 @@ def with_priors(reading: Reading, changes: Sequence[Prior], likelihood: bool = T
                 f"{variable}[{','.join(map(str, place))}]" for place in itertools.product(*sizes)
             ]
             if unknown := set(parts) - {variable, *names}:
-                raise NotDerivable(f"{variable} has no element {min(unknown)}")
+                raise NotDerivable(Reason("no_element", variable, min(unknown)))
             parts = {name: parts.get(name, parts[variable]) for name in names}
         for name, prior in parts.items():
             added += _statements(name, prior, type, len(type.shape) * (name != variable))

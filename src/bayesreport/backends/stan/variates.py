@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from bayesreport.errors import NotDerivable
 from bayesreport.model.families import FAMILIES
+from bayesreport.reasons import Reason
 
 _MOST_STEPS = 100_000
 # For generators that Stan, or the embedded engine, does not have.
@@ -98,7 +99,7 @@ def simulation(
             f"{{ br_v = {draw}; br_k += 1; }} {slot} = ({test}) ? not_a_number() : br_v; }}"
         )
     if not scalar.discrete:
-        raise NotDerivable(f"the program has no {scalar.family}_rng function")
+        raise NotDerivable(Reason("no_rng", scalar.family))
     # Any discrete density can be simulated by adding up its probabilities.
     level, result = ("0.999999", "br_c") if audit else ("uniform_rng(0, 1)", "br_k")
     mass = f"exp({scalar.log_density('br_k')})"

@@ -13,8 +13,8 @@ from bayesreport.language import syntax as s
 from bayesreport.language.parser import parse_program
 from bayesreport.language.printer import show_program
 from bayesreport.language.syntax import Expr
+from bayesreport.reasons import Reason
 
-ADVICE = 'set sampler = "cmdstan" under [sampling]'
 _DEFINED = re.compile(r"\b(?!(?:for|if|while|br_\w+)\b)\w+\s*\((?:[^()]|\([^()]*\))*\)\s*\{")
 _FORMAL = re.compile(r"(?:data )?(?:array \[([ ,]*)\] )?(int|real|vector|row_vector|matrix)")
 _SIZES = {"vector": ("rows",), "row_vector": ("cols",), "matrix": ("rows", "cols")}
@@ -72,10 +72,8 @@ def _copying(function: s.Function, random: set[tuple[str, int]]) -> s.Function:
         if (function.name, position) not in random or function.body is None:
             continue
         if not (form := _FORMAL.fullmatch(type)):
-            raise NotDerivable(
-                f"the engine may draw the argument {name} of {function.name} more than once;"
-                f" {ADVICE}"
-            )
+            redrawn = Reason("argument_redrawn", name, function.name)
+            raise NotDerivable(Reason("needs_cmdstan", redrawn))
         given = element = s.name(f"br_{name}")
         dims = []
         for _ in range(0 if form[1] is None else 1 + form[1].count(",")):
