@@ -13,7 +13,7 @@ from bayesreport.backends.stan.flow import Flow
 from bayesreport.backends.stan.reading import Reading
 from bayesreport.documents.bundle import editions
 from bayesreport.documents.markdown import to_markdown
-from bayesreport.documents.templating import Templates, evidence_context
+from bayesreport.documents.templating import Subject, Templates
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.language.parser import parse_program
@@ -69,8 +69,8 @@ def finding(report, name):
 
 def texts(report):
     """The three documents as Markdown, with no figure drawn and plain spaces."""
-    templates = Templates(report.record.labels, evidence_context(report.record))
-    documents = editions(templates, ["appendix", "manuscript", "checklist"])
+    templates, subject = Templates(report.record.project), Subject.of(report.record)
+    documents = editions(templates, subject, ["appendix", "manuscript", "checklist"])
     return {each.document.name: to_markdown(each).replace("\u00a0", " ") for each in documents}
 
 

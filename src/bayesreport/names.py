@@ -14,12 +14,6 @@ def index_of(quantity: str) -> str:
     return quantity.partition("[")[2].removesuffix("]")
 
 
-def reported_intercept(name: str) -> str | None:
-    """`b_sigma_Intercept` of the centred `Intercept_sigma`. None of any other kind of name."""
-    part = name.removeprefix("Intercept").lstrip("_")
-    return f"b_{part}{'_' * bool(part)}Intercept" if name.startswith("Intercept") else None
-
-
 def suggestion(name: str, known: Collection[str], otherwise: str = "", mark: str = "") -> str:
     """A sentence, with a space before it, that gives the nearest name if any is near."""
     close = difflib.get_close_matches(name, known, 1)

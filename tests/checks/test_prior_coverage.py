@@ -73,7 +73,11 @@ def test_a_flat_prior_is_not_tested_by_power_scaling_and_gets_a_real_variant(tmp
     assert statuses(found)["effect_priors"] == "not_run"
     assert left_out(found, "effect_priors") == {"one": "flat", "two": "flat"}
     found = report(tmp_path, RATES, {"hits": [0, 3]}, focal)
-    (key,) = (k for k, run in found.record.measured.runs.items() if run.request.recipe == "peaked")
+    (key,) = (
+        k
+        for k, run in found.record.measured.runs.items()
+        if getattr(run.request, "recipe", None) == "peaked"
+    )
     (variant,) = (each for each in finding(found, "effect_priors").variants if each.run == key)
     assert variant.shifts[0].estimate.mean == pytest.approx(stats.beta(2, 5).mean(), abs=0.015)
     assert left_out(found, "effect_priors") == {}

@@ -181,8 +181,8 @@ def test_autocorrelation_makes_an_outcome_conditional():
 def test_categories_are_compared_with_their_reference():
     fit = read("categorical")
     assert fit.model.likelihoods[0].reference == "walk"
-    assert fit.labels["b_mubus_Intercept"] == "the intercept for bus against walk"
-    assert fit.labels["b_mucar_x"] == "the coefficient of x for car against walk"
+    assert fit.phrases["b_mubus_Intercept"] == "the intercept for bus against walk"
+    assert fit.phrases["b_mucar_x"] == "the coefficient of x for car against walk"
 
 
 @pytest.mark.parametrize(
@@ -196,7 +196,7 @@ def test_categories_are_compared_with_their_reference():
 )
 def test_thresholds_are_named_by_the_real_categories(altered, family, label):
     fit = altered("crossed_ordinal", lambda r: put(r["formula"]["family"], "family", words(family)))
-    assert fit.labels.get("b_Intercept[1]") == label
+    assert fit.phrases.get("b_Intercept[1]") == label
 
 
 def test_an_ordinal_outcome_keeps_its_own_numbers():
@@ -324,16 +324,16 @@ def test_a_smooth_has_its_penalty_among_the_priors_and_no_focal_slope():
 
 
 def test_a_centred_intercept_is_told_from_the_reported_one():
-    assert read("sound").labels["Intercept"] == "the centred intercept"
-    assert "Intercept" not in read("known_errors").labels
+    assert read("sound").phrases["Intercept"] == "the centred intercept"
+    assert "Intercept" not in read("known_errors").phrases
 
 
 def test_a_group_effect_is_a_deviation_only_from_a_coefficient_that_exists():
     fit, stored = read("nested"), read_rds(FOLDER / "nested.rds")
     kept = {name: fit.posterior[name] for name in fit.posterior.names if name != "b_Intercept"}
     without = labels(stored, Draws.from_arrays(kept))
-    column = next(name for name in fit.labels if name.endswith("[,Intercept]"))
-    assert fit.labels[column].startswith("the deviation in the intercept by ")
+    column = next(name for name in fit.phrases if name.endswith("[,Intercept]"))
+    assert fit.phrases[column].startswith("the deviation in the intercept by ")
     assert without[column].startswith("the group-level intercept by ")
 
 

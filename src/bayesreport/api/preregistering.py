@@ -30,19 +30,19 @@ def preregister(
     The other arguments are those of `collect` and `Report.write`.
     """
     from bayesreport.documents.bundle import bundle, editions, parse_formats
-    from bayesreport.documents.sharing import Helper
-    from bayesreport.documents.templating import Templates
+    from bayesreport.documents.sharing import Sharing
+    from bayesreport.documents.templating import Subject, Templates
     from bayesreport.evidence import preregistration
 
     chosen, inputs = parse_formats(formats), resolve(project, None, None, False, settings or {})
     with runner_for(inputs, cache, scheduler, progress) as runner:
         record = preregistration.preregister(inputs, runner, reason)
-    templates = Templates(
+    subject = Subject(
         record.labels,
         {"prereg": record, "model": record.model, "hypothesis_names": record.hypothesis_names},
     )
-    documents = editions(templates, ["preregistration"])
-    with Helper() as helper:
+    documents = editions(Templates(record.labels.project), subject, ["preregistration"])
+    with Sharing() as helper:
         made = bundle(
             documents,
             record.labels,

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
     from bayesreport.documents.bundle import Bundle
     from bayesreport.documents.edition import Edition
-    from bayesreport.documents.sharing import Helper
-    from bayesreport.documents.templating import Templates
+    from bayesreport.documents.sharing import Sharing
+    from bayesreport.documents.templating import Subject, Templates
 
 DEFAULT_FORMATS = ("md", "html", "pdf")
 _DOCUMENTS = ("appendix", "manuscript", "checklist")
@@ -93,14 +93,14 @@ class Report:
         progress: Progress | None = None,
     ) -> Written:
         """Write the documents. Only `force` replaces a file that was edited or is not ours."""
-        from bayesreport.documents.sharing import Helper
+        from bayesreport.documents.sharing import Sharing
 
-        with Helper() as helper:
+        with Sharing() as helper:
             return self.write_with(helper, Path(folder), formats, force, progress or Progress())
 
     def write_with(
         self,
-        helper: "Helper",
+        helper: "Sharing",
         folder: Path,
         formats: str | Iterable[str],
         force: bool,
@@ -112,7 +112,7 @@ class Report:
 
         made = self._bundle(self._editions, formats, progress, helper)
         made.notes += self._notes
-        made.notes += [row[0] for row in plain_table(self._templates, "terminal/notes")[1:]]
+        made.notes += [row[0] for row in plain_table("terminal/notes", self._subject)[1:]]
         made.files["evidence.json"] = serialise.dumps(self.evidence).encode()
         made.files["tables/quantities.csv"] = serialise.quantities_csv(self.record).encode()
         made.files["numbers.tex"] = live_numbers.as_latex(self.numbers).encode()
@@ -123,30 +123,34 @@ class Report:
     def numbers(self) -> dict[str, str]:
         """Every reported value by its name, as the documents print it."""
         from bayesreport.documents.live_numbers import collect_numbers
-        from bayesreport.documents.verdicts import plain_table
 
-        return collect_numbers(
-            plain_table(self._templates, "terminal/numbers")[1:], self._editions[0]
-        )
+        named = self._templates.render("terminal/numbers", self._subject)
+        return collect_numbers(named, self._editions[0])
+
+    @cached_property
+    def _subject(self) -> "Subject":
+        from bayesreport.documents.templating import Subject
+
+        return Subject.of(self.record)
 
     @cached_property
     def _templates(self) -> "Templates":
-        from bayesreport.documents.templating import Templates, evidence_context
+        from bayesreport.documents.templating import Templates
 
-        return Templates(self.record.labels, evidence_context(self.record))
+        return Templates(self.record.project)
 
     @cached_property
     def _editions(self) -> "list[Edition]":
         from bayesreport.documents.bundle import editions
 
-        return editions(self._templates, _DOCUMENTS)
+        return editions(self._templates, self._subject, _DOCUMENTS)
 
     def _bundle(
         self,
         documents: "list[Edition]",
         formats: str | Iterable[str],
         progress: Progress,
-        helper: "Helper",
+        helper: "Sharing",
     ) -> "Bundle":
         from bayesreport.documents.all_quantities import quantity_rows
         from bayesreport.documents.bundle import bundle, parse_formats
@@ -162,9 +166,9 @@ class Report:
         )
 
     def _repr_html_(self) -> str:
-        from bayesreport.documents.sharing import Helper
+        from bayesreport.documents.sharing import Sharing
 
-        with Helper() as helper:
+        with Sharing() as helper:
             page = self._bundle(self._editions[:1], "html", Progress(), helper).files[
                 "appendix.html"
             ]

@@ -64,9 +64,9 @@ def init(
 
 def work_table(inputs: Inputs, cache: Path | None) -> list[list[str]]:
     """Each run that a build would make, and how."""
-    from bayesreport.documents.templating import Templates
+    from bayesreport.documents.templating import Subject
     from bayesreport.documents.verdicts import plain_table
 
     with runner_for(inputs, cache, None, None) as runner:
         work = list_work(inputs, runner)
-    return plain_table(Templates(Labels(inputs.project), {"work": work}), "terminal/work")
+    return plain_table("terminal/work", Subject(Labels(inputs.project), {"work": work}))

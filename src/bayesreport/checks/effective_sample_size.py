@@ -7,7 +7,7 @@ import numpy as np
 from bayesreport.checks.finding import Finding, not_run, verdict, without_chains
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Estimate, Named
-from bayesreport.stats.arrays import Floats
+from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.ess import autocorrelation
 
 LAGS = 20
@@ -32,6 +32,19 @@ class EffectiveSampleSize(Finding):
     autocorrelation: Floats
 
 
+def shortfalls(analysis: Analysis) -> tuple[Floats, Bools, Bools]:
+    """The smaller of each quantity's bulk and tail ESS, where it is low, and where it fails."""
+    s, limits = analysis.table.summary, analysis.limits
+    least = np.fmin(s.ess_bulk, s.ess_tail)
+    very_low = least < limits.ess_fail
+    return least, very_low | (least < _needed(analysis)), very_low
+
+
+def _needed(analysis: Analysis) -> float:
+    limits = analysis.limits
+    return max(limits.ess_per_chain * analysis.fit.posterior.chains, limits.ess_fail)
+
+
 def check(analysis: Analysis) -> Finding:
     """The smaller of bulk and tail ESS is judged."""
     if finding := without_chains(analysis.fit.settings.kind):
@@ -41,17 +54,15 @@ def check(analysis: Analysis) -> Finding:
     smallest = table.worst(-s.ess_bulk)
     if smallest is None:
         return not_run("too_few_draws" if table.varying.any() else "nothing_varies")
-    least = np.fmin(s.ess_bulk, s.ess_tail)
-    needed = analysis.limits.ess_per_chain * draws.chains
+    least, short, very_low = shortfalls(analysis)
     no_tail = table.varying & np.isnan(s.ess_tail)
     undefined = ~s.finite | no_tail & ~s.discrete
-    very_low = least < analysis.limits.ess_fail
-    low = table.named((least < needed) | very_low, -least)
+    low = table.named(short, -least)
     shown = analysis.panels(low.names)
     return EffectiveSampleSize(
         status=verdict(fail=very_low.any(), caution=low or undefined.any()),
         judged=int(np.isfinite(least).sum()),
-        needed=max(needed, analysis.limits.ess_fail),
+        needed=_needed(analysis),
         smallest_bulk=smallest,
         smallest_tail=table.worst(-s.ess_tail),
         smallest=float(np.nanmin(least)),

@@ -5,7 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks import convergence
+from bayesreport.checks.effective_sample_size import shortfalls
 from bayesreport.checks.finding import Finding, Status, not_run, verdict, worst
+from bayesreport.checks.sampler import judge_divergences
 from bayesreport.fits.fit import Settings
 from bayesreport.jobs.request import Request
 from bayesreport.reasons import Reason
@@ -42,19 +44,18 @@ class RunRecord:
 
 
 def health(analysis: Analysis) -> Health:
-    """The limits of `convergence`, `sampler` and `effective_sample_size`, without their figures."""
-    fit, limits, s = analysis.fit, analysis.limits, analysis.table.summary
+    """The rules of `convergence`, `sampler` and `effective_sample_size`, without their figures."""
+    fit = analysis.fit
     if fit.settings.kind != "mcmc":
         return Health(status=Status.CAUTION, rhat=np.nan, ess=np.nan, divergences=None)
     mixing, divergent = convergence.mixing(analysis), fit.transitions.divergent
-    ess = float(np.fmin.reduce(np.fmin(s.ess_bulk, s.ess_tail)))
-    share = 0.0 if divergent is None else float((divergent > 0).mean())
-    status = verdict(
-        fail=not ess >= limits.ess_fail or share >= limits.divergent_fail,
-        caution=share or ess < limits.ess_per_chain * fit.posterior.chains,
-    )
+    least, low, very_low = shortfalls(analysis)
+    ess = float(np.fmin.reduce(least))
+    statuses = [mixing.status, verdict(fail=np.isnan(ess) or very_low.any(), caution=low.any())]
+    if divergent is not None:
+        statuses.append(judge_divergences(divergent > 0, analysis.limits))
     return Health(
-        status=worst([status, mixing.status]),
+        status=worst(statuses),
         rhat=mixing.largest.rhat if mixing.largest else np.nan,
         ess=ess,
         divergences=None if divergent is None else int((divergent > 0).sum()),

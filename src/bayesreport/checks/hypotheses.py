@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bayesreport.checks.extra_runs import health, records
 from bayesreport.checks.finding import Status
 from bayesreport.errors import ReportError
+from bayesreport.jobs.request import rival
 from bayesreport.project.schema import Hypothesis
 from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
@@ -23,8 +24,7 @@ class Tested:
 def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None) -> Support:
     if hypothesis.against is None:
         return weigh(analysis.others[key] if key else analysis, hypothesis)
-    labels = [variant.label for variant in analysis.project.sensitivity.models]
-    other, marginals = f"model-{labels.index(hypothesis.against) + 1}", analysis.study.marginals
+    other, marginals = rival(analysis.project, hypothesis.against).key, analysis.study.marginals
     run = records(analysis).get(other)
     if run is None or not run.usable or health(analysis).status == Status.FAIL:
         return Support(refused=Reason("rival_unusable"))

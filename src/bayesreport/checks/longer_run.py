@@ -5,11 +5,10 @@ from dataclasses import dataclass
 
 from bayesreport.checks.extra_runs import no_runs, records
 from bayesreport.checks.finding import Finding, not_run, verdict, without_chains
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import LongerRun, Request
 from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Estimate
-from bayesreport.runs.requests import longer
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import Histogram, histogram
 
@@ -45,7 +44,7 @@ class Repeat:
 
 
 @dataclass(frozen=True, kw_only=True)
-class LongerRun(Finding):
+class Repetition(Finding):
     """The doubled run, and the run four times as long if that was needed."""
 
     repeats: tuple[Repeat, ...]
@@ -88,7 +87,7 @@ def check(analysis: Analysis) -> Finding:
         return not_run("failed", Reason("no_focal"))
     shown = tuple(name for name in analysis.panels() if other.table.varies(name))
     first = [histogram(analysis.fit.posterior[name].ravel()) for name in shown]
-    return LongerRun(
+    return Repetition(
         status=verdict(caution=repeats[-1].flagged or not repeats[-1].usable),
         repeats=repeats,
         shown=shown,
@@ -102,4 +101,6 @@ def check(analysis: Analysis) -> Finding:
 def follow_up(analysis: Analysis) -> list[Request]:
     """A run four times as long, if the doubled one differs."""
     doubled = check(analysis)
-    return [longer(4)] if isinstance(doubled, LongerRun) and doubled.repeats[0].flagged else []
+    return (
+        [LongerRun.of(4)] if isinstance(doubled, Repetition) and doubled.repeats[0].flagged else []
+    )

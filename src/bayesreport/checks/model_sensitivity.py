@@ -36,6 +36,8 @@ class Alternative:
     elpd_difference: float | None = None
     """Less that of the main model. None unless both are for the same observations."""
     difference_se: float | None = None
+    clearly_better: bool = False
+    """Its elpd is above the main model's by over 4, and by over two standard errors."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +102,8 @@ def _alternative(
         return found
     gap = other.loo[found.loo.outcome].elpd - analysis.loo[main.loo.outcome].elpd
     difference, error = total_with_error(gap)
-    return replace(found, elpd_difference=difference, difference_se=error)
+    better = difference > max(4, 2 * error)
+    return replace(found, elpd_difference=difference, difference_se=error, clearly_better=better)
 
 
 def check(analysis: Analysis) -> Finding:
@@ -116,16 +119,16 @@ def check(analysis: Analysis) -> Finding:
     names = [
         name for name in analysis.varying_focal if analysis.project.about(name).on_response_scale
     ]
-    variants = []
+    variants, levels = [], factor.levels if factor and condition else ("",)
     for variant in sensitivity.compare(analysis, runs, names):
         if not variant.shifts and variant.run in others:
             z, pairs = (
                 critical_z(len(runs) * len(main.means)),
-                zip(main.means, others[variant.run].means, strict=False),
+                zip(main.means, others[variant.run].means, levels, strict=False),
             )
             shifts = (
-                sensitivity.shift(a, b, False, analysis.limits, z, 1000)
-                for a, b in pairs
+                replace(sensitivity.shift(a, b, False, analysis.limits, z, 1000), condition=level)
+                for a, b, level in pairs
                 if a.sd > 0
             )
             variant = Variant(variant.run, tuple(shifts))

@@ -10,7 +10,7 @@ from bayesreport.checks.extra_runs import RunRecord, health, no_runs
 from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_applicable, not_run
 from bayesreport.checks.power_scaling import PowerScaling
 from bayesreport.checks.sensitivity import GroupShifts, PriorEffect, Variant
-from bayesreport.jobs.request import Purpose
+from bayesreport.jobs.request import Purpose, Recipe, StandardPriors
 from bayesreport.model.description import Prior
 from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
@@ -71,11 +71,15 @@ def _crowded(analysis: Analysis, prior: Prior) -> list[Crowded]:
     return found
 
 
+def _recipe(run: RunRecord) -> Recipe | None:
+    return run.request.recipe if isinstance(run.request, StandardPriors) else None
+
+
 def _keeps_centre(run: RunRecord) -> bool:
     changes = run.request.changes
     unbounded = all({"mean", "location"} & set(p.arguments) and p.lower is None for p in changes)
-    stretched = run.request.recipe in ("halved", "doubled", "diffuse")
-    return run.request.recipe == "peaked" or (stretched and unbounded)
+    stretched = _recipe(run) in ("halved", "doubled", "diffuse")
+    return _recipe(run) == "peaked" or (stretched and unbounded)
 
 
 def _is_wide(analysis: Analysis, run: RunRecord) -> bool:
@@ -106,7 +110,7 @@ def _coverage(
     scaled = set(scaling.scaled if scaling and purpose == "effect" else ())
     changes = [change for run in compared for change in run.request.changes]
     # A wide prior that is chosen from the draws can expose a heavy tail, but can vouch for nothing.
-    wide = [c for run in compared if run.request.recipe == "proper" for c in run.request.changes]
+    wide = [c for run in compared if _recipe(run) == "proper" for c in run.request.changes]
     real = {c.parameter for c in changes if model and is_real(c, model) and c not in wide}
     covered, left_out = [], []
     for prior in _priors_for(analysis, purpose):

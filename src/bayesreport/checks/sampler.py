@@ -11,7 +11,9 @@ from bayesreport.checks.finding import (
     not_run,
     verdict,
     without_chains,
+    worst,
 )
+from bayesreport.project.schema import Thresholds
 from bayesreport.results.analysis import Analysis
 from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.classic import energy_fraction
@@ -58,6 +60,11 @@ class Sampler(Finding):
     location: Location | None
 
 
+def judge_divergences(divergent: Bools, limits: Thresholds) -> Status:
+    """Any divergent transition earns a caution."""
+    return verdict(fail=divergent.mean() >= limits.divergent_fail, caution=divergent.any())
+
+
 def check(analysis: Analysis) -> Finding:
     """Tree depth is about speed and not validity, so it is reported and does not decide."""
     if finding := without_chains(analysis.fit.settings.kind):
@@ -77,7 +84,7 @@ def check(analysis: Analysis) -> Finding:
         ebfmi = energy_fraction(seen.energy)
         ebfmi = ebfmi if np.isfinite(ebfmi).all() else None
     low = 0 if ebfmi is None else int((ebfmi < limits.ebfmi).sum())
-    status = verdict(fail=divergent.mean() >= limits.divergent_fail, caution=divergent.any() or low)
+    status = worst([judge_divergences(divergent, limits), verdict(caution=low)])
     return Sampler(
         status=Status.NOT_RUN if status == Status.PASS and ebfmi is None else status,
         transitions=divergent.size,

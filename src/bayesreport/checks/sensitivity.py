@@ -43,6 +43,8 @@ class Shift:
     """The conclusion differs, but by no more than Monte Carlo error could explain."""
     by_rule: bool = False
     """The conclusion is the author's decision, and not whether the interval excludes zero."""
+    condition: str | None = None
+    """For a predicted mean, the level that it is the mean of, or empty for all the rows."""
 
     @property
     def size(self) -> float:

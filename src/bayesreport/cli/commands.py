@@ -127,7 +127,7 @@ def build(
     force: Force = False,
 ) -> None:
     """Write the appendix, the Methods and Results text, and the checklist."""
-    from bayesreport.documents.sharing import Helper
+    from bayesreport.documents.sharing import Sharing
 
     if dry_run:
         from bayesreport.api.sources import resolve
@@ -141,7 +141,7 @@ def build(
         | output_settings(look),
         "estimates": {"focal": focal, "point": point, "interval": interval, "mass": mass},
     }
-    with terminal.progress() as progress, Helper() as helper:
+    with terminal.progress() as progress, Sharing() as helper:
         helper.start()
         from bayesreport.api import collect
         from bayesreport.documents.bundle import parse_formats

@@ -13,9 +13,9 @@ def as_json(model: Model) -> str:
 
 def as_table(model: Model) -> list[list[str]]:
     """In the words of the documents."""
-    from bayesreport.documents.templating import Templates
+    from bayesreport.documents.templating import Subject
     from bayesreport.documents.verdicts import plain_table
     from bayesreport.evidence.labels import Labels
     from bayesreport.project.schema import Project
 
-    return plain_table(Templates(Labels(Project()), {"model": model}), "terminal/priors")
+    return plain_table("terminal/priors", Subject(Labels(Project()), {"model": model}))

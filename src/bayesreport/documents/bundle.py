@@ -10,8 +10,8 @@ from bayesreport.documents.edition import Edition
 from bayesreport.documents.html import HtmlWriter
 from bayesreport.documents.markdown import to_markdown
 from bayesreport.documents.pdf import to_pdfs
-from bayesreport.documents.sharing import Helper
-from bayesreport.documents.templating import Templates
+from bayesreport.documents.sharing import Sharing
+from bayesreport.documents.templating import Subject, Templates
 from bayesreport.errors import MissingProgram, ReportError
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.serialise import to_csv
@@ -40,10 +40,10 @@ def parse_formats(formats: str | Iterable[str]) -> list[str]:
     return chosen
 
 
-def editions(templates: Templates, names: Sequence[str]) -> list[Edition]:
+def editions(templates: Templates, subject: Subject, names: Sequence[str]) -> list[Edition]:
     """Render documents. The later ones may point into the first."""
-    library, first = Library(templates.project), templates.render(names[0])
-    rest = (Edition(templates.render(name, first), library, first) for name in names[1:])
+    library, first = Library(templates.project), templates.render(names[0], subject)
+    rest = (Edition(templates.render(name, subject, first), library, first) for name in names[1:])
     return [Edition(first, library), *rest]
 
 
@@ -59,7 +59,7 @@ def _documents(
     images: Mapping[str, bytes],
     labels: Labels,
     quantities: str,
-    helper: Helper,
+    helper: Sharing,
 ) -> dict[str, bytes]:
     output, names = labels.project.output, [f"{each.document.name}.{format}" for each in documents]
     if format == "tex":
@@ -100,7 +100,7 @@ def bundle(
     labels: Labels,
     formats: Sequence[str],
     progress: Progress,
-    helper: Helper,
+    helper: Sharing,
     quantities: str = "",
 ) -> Bundle:
     """The documents in each format, with their figures, tables and references."""

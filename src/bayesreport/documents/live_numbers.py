@@ -26,7 +26,7 @@ def slug(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", plain).strip("_") or "_"
 
 
-def collect_numbers(named: Iterable[list[str]], appendix: Edition) -> dict[str, str]:
+def collect_numbers(named: parts.Document, appendix: Edition) -> dict[str, str]:
     """The values that the template names, and then each numeric cell of the appendix's tables."""
     found: dict[str, str] = {}
 
@@ -38,8 +38,8 @@ def collect_numbers(named: Iterable[list[str]], appendix: Edition) -> dict[str, 
             name = ".".join([*start[:-1], f"{start[-1]}_{count}", last])
         found[name] = value
 
-    for *path, value in named:
-        add(filter(None, path), value)
+    for path, value in named.numbers:
+        add(path, value)
     for table in (part for part in appendix.walk() if isinstance(part, parts.Table)):
         header, group = [appendix.plain(cell).lower() for cell in table.header], ""
         for first, *cells in ([appendix.plain(cell) for cell in row] for row in table.rows):

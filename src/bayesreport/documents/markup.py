@@ -55,9 +55,9 @@ def worded(keys: Iterable[str], words: Mapping[str, object]) -> list[object]:
     return [words[key] for key in keys]
 
 
-def through(items: Iterable[object], macro: Callable[[object], object]) -> list[object]:
-    """What a macro makes of each item."""
-    return [macro(item) for item in items]
+def each(items: Iterable[object], *, caller: Callable[[object], Markup]) -> Markup:
+    """A list in English of what the body of a `call` block makes of each item."""
+    return english(Markup(unwrap(caller(item))) for item in items)
 
 
 def sentence(value: object) -> Markup:

@@ -113,4 +113,6 @@ class Document:
     byline: str = ""
     body: str = ""
     parts: list[Part] = field(default_factory=list)
+    numbers: list[tuple[tuple[str, ...], str]] = field(default_factory=list)
+    """The values that it names, as plain text, each with the parts of its name."""
     targets: dict[str, Heading | Figure | Table] = field(default_factory=dict)

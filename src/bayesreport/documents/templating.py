@@ -1,17 +1,19 @@
 """Render a template into a document."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
-from jinja2 import ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined
+from jinja2 import BaseLoader, ChoiceLoader, FileSystemLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup
 from platformdirs import user_cache_path
 
 from bayesreport.backends.registry import advice_for
 from bayesreport.checks.registry import check_ids
 from bayesreport.documents import markup, numbers
+from bayesreport.documents.draft import Draft
 from bayesreport.documents.page import Page
 from bayesreport.documents.parts import Document
 from bayesreport.documents.phrases import Phrases
@@ -19,6 +21,7 @@ from bayesreport.documents.sandbox import CompiledTemplates, Paragraphs, Sandbox
 from bayesreport.errors import ReportError
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.record import Evidence
+from bayesreport.project.schema import Project
 from bayesreport.version import __version__
 
 TEMPLATES = Path(str(files("bayesreport_templates")))
@@ -36,7 +39,7 @@ _FILTERS = (
         numbers.probability,
     ),
     *(markup.join, markup.english, markup.sentence, markup.capital, markup.article, markup.lines),
-    *(markup.worded, markup.through),
+    markup.worded,
 )
 
 
@@ -47,46 +50,61 @@ def _finalize(value: object) -> Markup:
 
 
 def _public(owner: object) -> dict[str, Any]:
-    names = (
-        name for name in vars(type(owner)) if name[0] != "_" and name not in ("start", "finish")
-    )
-    return {name: getattr(owner, name) for name in names}
+    return {name: getattr(owner, name) for name in vars(type(owner)) if name[0] != "_"}
 
 
-def evidence_context(evidence: Evidence) -> dict[str, Any]:
-    """The names that the templates of a fit's documents see."""
-    fit = evidence.measured
-    return {
-        "fit": fit,
-        "settings": fit.settings,
-        "model": fit.model,
-        "results": fit.results,
-        "checks": evidence.checks,
-        "checks_in": check_ids,
-        "advice_template": f"backends/{advice_for(fit.settings.programs)}.md.j2",
-        "checklists": evidence.checklists,
-        "adherence": evidence.adherence,
-        "hypothesis_names": evidence.hypothesis_names,
-    }
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """One model, as the templates are given it."""
+
+    labels: Labels
+    names: Mapping[str, Any]
+    """What the templates see, besides the project."""
+    namespace: str = ""
+    """What precedes the id of each of its sections, figures and tables."""
+
+    @classmethod
+    def of(cls, evidence: Evidence, namespace: str = "") -> "Subject":
+        """A fit, with its findings."""
+        fit = evidence.measured
+        names = {
+            "fit": fit,
+            "settings": fit.settings,
+            "model": fit.model,
+            "results": fit.results,
+            "checks": evidence.checks,
+            "advice_template": f"backends/{advice_for(fit.settings.programs)}.md.j2",
+            "checklists": evidence.checklists,
+            "adherence": evidence.adherence,
+            "hypothesis_names": evidence.hypothesis_names,
+        }
+        return cls(evidence.labels, names, namespace)
+
+
+def _loader(own: Path | None) -> BaseLoader:
+    default = FileSystemLoader(TEMPLATES)
+    if own is None:
+        return default
+    if not own.is_dir():
+        raise ReportError(f"The folder of templates {own} does not exist.")
+    theirs = FileSystemLoader(own, "utf-8-sig")
+    return ChoiceLoader([theirs, PrefixLoader({"default": default}), default])
 
 
 class Templates:
-    """One Jinja environment, so that each template is compiled once for all the documents."""
+    """Renders the documents of a project. Each model's templates are loaded once for them all."""
 
-    def __init__(self, labels: Labels, context: Mapping[str, Any]) -> None:
-        project = labels.project
-        self._labels = labels
-        self.project, own = project, project.output.templates
-        if own and not own.is_dir():
-            raise ReportError(f"The folder of templates {own} does not exist.")
-        default = FileSystemLoader(TEMPLATES)
-        loaders = (
-            [FileSystemLoader(own, "utf-8-sig"), PrefixLoader({"default": default}), default]
-            if own
-            else [default]
-        )
-        self._environment = Sandbox(
-            loader=ChoiceLoader(loaders),
+    def __init__(self, project: Project) -> None:
+        self.project = project
+        self._loader = _loader(project.output.templates)
+        self._draft = Draft()
+        self._environments: dict[Subject, Sandbox] = {}
+
+    def _environment(self, subject: Subject) -> Sandbox:
+        if subject in self._environments:
+            return self._environments[subject]
+        environment = self._environments[subject] = Sandbox(
+            loader=self._loader,
             bytecode_cache=CompiledTemplates(
                 str(user_cache_path("bayesreport") / f"templates-{__version__}")
             ),
@@ -98,24 +116,28 @@ class Templates:
             extensions=[Paragraphs],
             optimized=False,
         )
-        self._page = Page()
-        self._environment.filters |= {function.__name__: function for function in _FILTERS}
-        self._environment.filters["trim"] = markup.escape
-        self._environment.filters |= _public(Phrases(labels, self._page))
-        self._environment.globals |= _public(self._page) | dict(context)
-        self._environment.globals |= {
+        page, project = Page(self._draft, subject.namespace), subject.labels.project
+        environment.filters |= {function.__name__: function for function in _FILTERS}
+        environment.filters["trim"] = markup.escape
+        environment.filters |= _public(Phrases(subject.labels, page))
+        environment.globals |= _public(page) | dict(subject.names)
+        environment.globals |= {
             "project": project,
             "limits": project.thresholds,
             "output": project.output,
-            "labels": labels,
+            "labels": subject.labels,
             "version": __version__,
+            "checks_in": check_ids,
+            "each": markup.each,
+            "macros": lambda name, of: self._environment(of).get_template(name).module,
         }
+        return environment
 
-    def render(self, name: str, appendix: Document | None = None) -> Document:
+    def render(self, name: str, subject: Subject, appendix: Document | None = None) -> Document:
         """Render `name.md.j2`. Its references may point into the appendix."""
-        prefix = self._labels.project.output.prefix if name == "appendix" else ""
-        self._page.start(name, prefix, appendix)
+        self._draft.start(name, self.project.output.prefix if name == "appendix" else "", appendix)
         try:
-            return self._page.finish(self._environment.get_template(f"{name}.md.j2").render())
+            template = self._environment(subject).get_template(f"{name}.md.j2")
+            return self._draft.finish(template.render())
         except Exception as error:
             raise blame(error, self.project.output.templates) or error from None

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bayesreport.documents.citations import Library
 from bayesreport.documents.edition import Edition
 from bayesreport.documents.parts import Table
-from bayesreport.documents.templating import Templates, evidence_context
+from bayesreport.documents.templating import Subject, Templates
 from bayesreport.evidence.record import Evidence
 
 
@@ -20,14 +20,14 @@ class Verdict:
     advice: str
 
 
-def plain_table(templates: Templates, name: str) -> list[list[str]]:
+def plain_table(name: str, subject: Subject) -> list[list[str]]:
     """The header and rows of a template that holds one table."""
-    edition = Edition(templates.render(name), Library(templates.project))
+    project = subject.labels.project
+    edition = Edition(Templates(project).render(name, subject), Library(project))
     table = next(part for part in edition.walk() if isinstance(part, Table))
     return [[edition.plain(cell) for cell in row] for row in (table.header, *table.rows)]
 
 
 def verdicts(evidence: Evidence) -> list[Verdict]:
     """The same sentences that the documents use."""
-    templates = Templates(evidence.labels, evidence_context(evidence))
-    return [Verdict(*row) for row in plain_table(templates, "terminal/verdicts")[1:]]
+    return [Verdict(*row) for row in plain_table("terminal/verdicts", Subject.of(evidence))[1:]]

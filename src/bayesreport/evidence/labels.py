@@ -15,19 +15,19 @@ class Labels:
     project: Project
     implied: Mapping[str, str] = field(default_factory=dict)
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]] = field(default_factory=dict)
+    phrases: Mapping[str, str] = field(default_factory=dict)
 
     def _stated(self, name: str) -> str | None:
-        about = self.project.quantities.get(name)
-        implied = self.implied.get(name, "")
-        implied = implied[4].upper() + implied[5:] if implied.startswith("the ") else implied
-        return (about and about.label) or implied or None
+        about, noun = (
+            self.project.quantities.get(name),
+            self.phrases.get(name, "").partition(" ")[2],
+        )
+        return (about and about.label) or noun[:1].upper() + noun[1:] or self.implied.get(name)
 
     def phrase(self, name: str) -> str | None:
         """A quantity's name within a sentence, where the author or the fit's software gives one."""
-        about, implied = self.project.quantities.get(name), self.implied.get(name, "")
-        if about and (about.phrase or about.label):
-            return about.phrase
-        return implied if implied.startswith("the ") else None
+        about = self.project.quantities.get(name)
+        return about.phrase if about and (about.phrase or about.label) else self.phrases.get(name)
 
     def label(self, name: str) -> str | None:
         """None where there is nothing better than the model's own name."""
@@ -57,9 +57,8 @@ class Labels:
 
     def run(self, request: Request | None) -> str | None:
         """The author's label for a run. The standard runs are named by the templates."""
-        if request is None or request.recipe != "listed":
-            return None
-        return self.project.variant(request.purpose, request.position).label
+        listing = request and request.listing(self.project)
+        return listing.label if listing else None
 
     def factor(self, name: str) -> float:
         """What a value is multiplied by when it is shown."""

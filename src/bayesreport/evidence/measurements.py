@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.checks import extra_runs, hypotheses
-from bayesreport.checks.finding import Finding
+from bayesreport.checks.finding import Finding, Status
 from bayesreport.checks.registry import CHECKS
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
@@ -26,10 +26,13 @@ class Measurements:
     chains: int
     length: int
     divergences: int | None
+    unreliable: bool
+    """The draws failed their diagnostics."""
     settings: Settings
     model: Model | None
     gaps: Gaps
     labels: Mapping[str, str]
+    phrases: Mapping[str, str]
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]]
     observations: Mapping[str, int]
     numbered: tuple[str, ...]
@@ -63,10 +66,12 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         chains=fit.posterior.chains,
         length=fit.posterior.length,
         divergences=None if divergent is None else int((divergent > 0).sum()),
+        unreliable=extra_runs.health(analysis).status == Status.FAIL,
         settings=fit.settings,
         model=fit.model,
         gaps=dict(study.gaps),
         labels=dict(fit.labels),
+        phrases=dict(fit.phrases),
         levels=dict(fit.levels),
         observations={
             o.name: int(np.isfinite(o.observed).sum())

@@ -75,7 +75,7 @@ def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
     return Evidence(
         project=project,
         measured=measured,
-        labels=Labels(project, measured.labels, measured.levels),
+        labels=Labels(project, measured.labels, measured.levels, measured.phrases),
         checks=checks,
         adherence=blinded(plan, hidden),
         hypothesis_names=shown_names(names, hidden),

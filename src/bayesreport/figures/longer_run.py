@@ -1,12 +1,12 @@
 """Histograms of the initial and the longer run."""
 
-from bayesreport.checks.longer_run import LongerRun
+from bayesreport.checks.longer_run import Repetition
 from bayesreport.figures import marks
 from bayesreport.figures.sheet import Sheet
 from bayesreport.figures.style import FAINT
 
 
-def longer_histograms(sheet: Sheet, finding: LongerRun) -> None:
+def longer_histograms(sheet: Sheet, finding: Repetition) -> None:
     """The initial run filled, under the outline of the longer one."""
     panels = sheet.grid([*map(sheet.labels.titled, finding.shown)], height=0.85)
     for panel, name, (short, long) in zip(panels, finding.shown, finding.histograms, strict=True):

@@ -125,7 +125,9 @@ class Fit:
     """The likelihood was switched off."""
     model: Model | None = None
     labels: Mapping[str, str] = field(default_factory=dict)
-    """Readable names for quantities, where the source implies them. Some start with "the"."""
+    """Readable names for quantities, where the source implies them."""
+    phrases: Mapping[str, str] = field(default_factory=dict)
+    """The same as noun phrases with their article, which can stand in a sentence."""
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]] = field(default_factory=dict)
     """Names for the positions along each axis of a variable, where its indices are numbers."""
     groupings: Mapping[str, Factor] = field(default_factory=dict)

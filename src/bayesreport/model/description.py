@@ -115,6 +115,8 @@ class ResponseScale:
     """Only those whose exponential is a ratio that holds whatever the other predictors are."""
     sds: tuple[str, ...]
     """Of the group-level intercepts."""
+    prefix: str = ""
+    """What precedes a predictor's name in that of its slope."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,6 +143,8 @@ class Model:
     """The variables that the sampler moves, less those with elements fixed by a constraint."""
     main: tuple[str, ...] = ()
     """The variables that a reader most likely wants, in order."""
+    reported_as: dict[str, str] = field(default_factory=dict)
+    """The variable that a reader sees in place of each that is only a form for the sampler."""
     unclassified: tuple[str, ...] = ()
     """Terms of the density that are neither a recognised prior nor a likelihood."""
 

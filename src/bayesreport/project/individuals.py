@@ -179,6 +179,7 @@ class Numbering:
             outcomes=tuple(replace(o, factors=self._factors(o.factors)) for o in fit.outcomes),
             log_prior={names.get(name, name): value for name, value in fit.log_prior.items()},
             labels={names.get(name, name): self._text(text) for name, text in fit.labels.items()},
+            phrases={names.get(k, k): self._text(text) for k, text in fit.phrases.items()},
             levels={
                 name: tuple(axis and self.levels(axis) for axis in axes)
                 for name, axes in fit.levels.items()

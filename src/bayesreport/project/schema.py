@@ -337,14 +337,6 @@ class Project(Section):
         variable = variable_of(quantity)
         return self.quantities.get(quantity) or self.quantities.get(variable) or _UNDESCRIBED
 
-    def variant(self, purpose: str, position: int) -> PriorVariant | ModelVariant:
-        """One of the listed models, candidate prior sets or prior variants."""
-        if purpose == "model":
-            return self.sensitivity.models[position]
-        return (
-            self.prior_predictive.candidates if purpose == "candidate" else self.sensitivity.priors
-        )[position]
-
     def note(self, parameter: str) -> PriorNote:
         """What the author says of a prior, or else of its variable's."""
         variable = variable_of(parameter)

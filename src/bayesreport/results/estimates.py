@@ -6,7 +6,6 @@ import numpy as np
 
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.model.description import GroupEffect
-from bayesreport.names import reported_intercept
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.densities import Overlay, overlay
 from bayesreport.results.focal import BOOKKEEPING, group_effects, require_known
@@ -74,9 +73,8 @@ def results(analysis: Analysis) -> Results:
         and key.name not in focal
         and not BOOKKEEPING.fullmatch(key.variable)
     }
-    # A centred intercept is a form in which software samples the intercept that it reports.
-    shown = set(draws.variables) - omitted
-    omitted -= {name for name in omitted if reported_intercept(name) in shown}
+    shown, twins = set(draws.variables) - omitted, model.reported_as if model else {}
+    omitted -= {name for name in omitted if twins.get(name) in shown}
     order = dict.fromkeys([*main, *draws.variables])
     return Results(
         tuple(table[name] for name in analysis.focal),

@@ -9,7 +9,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import Job
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import LongerRun, OtherModel, Request
 from bayesreport.jobs.sampling import main_sampling, seed_for
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Files, Project
@@ -47,29 +47,25 @@ class ExtraRuns:
         )
         found = [] if mismatched else requests.listed(self.project, model)
         chains = self.fit is None or self.fit.settings.kind == "mcmc"
-        found = [requests.longer(2)] * (
-            chains and (wanted.longer or bool(wanted.longer_fit))
-        ) + found
+        if chains and (wanted.longer or wanted.longer_fit):
+            found.insert(0, LongerRun.of(2))
         if self.inputs.refit and self.refitter:
             return found + requests.automatic(self.project, self.refitter.model, self.fit)
         # What the author listed and cannot be made is kept, so that the report can say so.
         return [
-            r for r in found if self.supplied(r) or (self.inputs.refit and r.recipe == "listed")
+            r for r in found if self.supplied(r) or (self.inputs.refit and r.listing(self.project))
         ]
 
     def supplied(self, request: Request) -> Files:
         """The files of a run that was made elsewhere."""
-        wanted = self.project.sensitivity
-        if request.recipe != "listed":
-            return wanted.longer_fit if request == requests.longer(2) else ()
-        return self.project.variant(request.purpose, request.position).fit
+        return request.supplied(self.project)
 
     def inputs_for(self, request: Request) -> Inputs:
         """Another model takes the main one's data and bindings, as far as it declares them."""
         files = list(self.supplied(request)) or None
-        if request.purpose != "model":
+        if not isinstance(request, OtherModel):
             checked = (
-                request.purpose == "longer"
+                isinstance(request, LongerRun)
                 and self.refitter
                 and isinstance(self.inputs.model, Path)
             )
@@ -82,7 +78,7 @@ class ExtraRuns:
                 refit=False,
                 use_r=False,
             )
-        variant, options = self.project.sensitivity.models[request.position], self.project.data
+        variant, options = request.listing(self.project), self.project.data
         declared = open_model(variant.stan).data_names if variant.stan else {}
         own = {
             key: {k: v for k, v in getattr(options, key).items() if k in declared}
@@ -101,14 +97,14 @@ class ExtraRuns:
     def job(self, request: Request) -> tuple[Job, Refitter]:
         """What to sample for a request, and what will finish the result."""
         refitter, sampling = self.refitter, main_sampling(self.project, self.fit)
-        if request.purpose == "model":
+        if isinstance(request, OtherModel):
             inputs = self.inputs_for(request)
             refitter = open_model(inputs.model).refitter(inputs, self.runner)
         if refitter is None:
             raise NotDerivable(NO_MODEL)
-        factor = request.position if request.purpose == "longer" else 1
+        factor = request.factor if isinstance(request, LongerRun) else 1
         content = [(p.parameter, p.family, p.arguments) for p in request.changes]
-        seed = seed_for(sampling.seed, request.purpose == "model", factor, content)
+        seed = seed_for(sampling.seed, isinstance(request, OtherModel), factor, content)
         sampling = replace(
             sampling, seed=seed, warmup=sampling.warmup * factor, draws=sampling.draws * factor
         )

@@ -10,7 +10,7 @@ from bayesreport.backends.registry import load
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.job import Job
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import CandidatePriors, LongerRun, OtherModel, Request
 from bayesreport.project.distributions import changed
 from bayesreport.project.formulas import with_formulas
 from bayesreport.reasons import Reason
@@ -48,7 +48,7 @@ def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> lis
     """A fit for each request that is not a candidate prior set."""
     done: dict[str, Run] = {}
     pending: list[tuple[Request, Job, Refitter]] = []
-    wanted = [request for request in wanted if request.purpose != "candidate"]
+    wanted = [request for request in wanted if not isinstance(request, CandidatePriors)]
     extra.runner.progress.stage("Preparing the extra runs", len(wanted))
     for request in wanted:
         try:
@@ -57,7 +57,7 @@ def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> lis
                 if (
                     completed.provenance
                     and completed.provenance.mismatch
-                    and request.purpose in ("model", "longer")
+                    and isinstance(request, OtherModel | LongerRun)
                 ):
                     raise NotDerivable(Reason("run_differs"))
                 if extra.fit and _same_draws(extra.fit, completed.fit):
@@ -76,7 +76,7 @@ def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> lis
             done[request.key] = Run(request=request, error=result)
         else:
             done[request.key] = Run(
-                request=request, fit=refitter.finish(result, request.purpose == "model")
+                request=request, fit=refitter.finish(result, isinstance(request, OtherModel))
             )
     return [_derived(extra, done[request.key]) for request in wanted]
 
@@ -86,10 +86,10 @@ def _derived(extra: ExtraRuns, run: Run) -> Run:
     if run.fit is None:
         return run
     request, fit = run.request, run.fit
-    if request.purpose == "model":
+    if isinstance(request, OtherModel):
         return replace(
             run,
-            fit=with_formulas(fit, extra.project.sensitivity.models[request.position].formulas),
+            fit=with_formulas(fit, request.listing(extra.project).formulas),
         )
     assert extra.fit is not None
     if request.changes and extra.fit.model:

@@ -7,10 +7,9 @@ from bayesreport.backends.refitter import Refitter
 from bayesreport.backends.registry import load, open_model
 from bayesreport.errors import NotDerivable
 from bayesreport.jobs.execution import Runner
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import CandidatePriors, LongerRun, Request
 from bayesreport.jobs.sampling import main_sampling
 from bayesreport.project.inputs import Inputs
-from bayesreport.runs import requests
 from bayesreport.runs.extra import ExtraRuns
 
 How = Literal["read", "cached", "sample", "reweight", "simulate", "if_needed"]
@@ -38,7 +37,7 @@ def list_work(inputs: Inputs, runner: Runner) -> list[Work]:
     if inputs.refit and refitter:
         work.append(Work(None, "read" if inputs.project.prior_predictive.fit else "simulate"))
     for request in extra.requests():
-        if extra.supplied(request) or request.purpose == "candidate":
+        if extra.supplied(request) or isinstance(request, CandidatePriors):
             work.append(Work(request, "read" if extra.supplied(request) else "simulate"))
             continue
         try:
@@ -47,6 +46,6 @@ def list_work(inputs: Inputs, runner: Runner) -> list[Work]:
             cached = False
         reweight = request.changes and inputs.project.sensitivity.importance_sampling
         work.append(Work(request, "cached" if cached else "reweight" if reweight else "sample"))
-        if request == requests.longer(2):
-            work.append(Work(requests.longer(4), "if_needed"))
+        if request == LongerRun.of(2):
+            work.append(Work(LongerRun.of(4), "if_needed"))
     return work

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from bayesreport.backends.registry import open_model
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import OtherModel, Request
 from bayesreport.reasons import Reason
 from bayesreport.runs.extra import ExtraRuns
 from bayesreport.runs.study import Run
@@ -21,16 +21,13 @@ def marginal_likelihoods(
     )
     for run in runs if rivals else ():
         asked = run.request
-        rival = (
-            asked.purpose == "model"
-            and extra.project.variant("model", asked.position).label in rivals
-        )
+        rival = isinstance(asked, OtherModel) and asked.listing(extra.project).label in rivals
         wanted += [(asked, run.fit)] * bool(rival or asked.changes)
     found: dict[str | None, tuple[float, float] | Reason] = {}
     extra.runner.progress.stage("Estimating marginal likelihoods", len(wanted))
     for request, fit in wanted:
         refitter = extra.refitter
-        if request and request.purpose == "model":
+        if isinstance(request, OtherModel):
             inputs = extra.inputs_for(request)
             refitter = inputs.model and open_model(inputs.model).refitter(inputs, extra.runner)
         try:

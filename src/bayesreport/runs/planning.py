@@ -6,7 +6,7 @@ from dataclasses import replace
 from bayesreport.backends.protocol import Design
 from bayesreport.backends.registry import open_model
 from bayesreport.errors import ReportError
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import CandidatePriors, LongerRun, Request, StandardPriors, rival
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.language.parser import parse_expression
 from bayesreport.language.printer import show
@@ -14,7 +14,7 @@ from bayesreport.model.description import Prior
 from bayesreport.project import inequalities
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.plan import Content, Plan, canonical
-from bayesreport.project.schema import Hypothesis, Project
+from bayesreport.project.schema import Hypothesis, ModelVariant, Project
 
 
 def prior_text(prior: Prior) -> str:
@@ -84,22 +84,19 @@ def _readings(project: Project) -> dict[str, str]:
 
 def request_text(request: Request, project: Project) -> str:
     """What a run is. The runs that a rule chooses go by the rule, and a label is no part of it."""
-    if request.recipe != "listed":
-        rules = {
-            "longer": "a longer run",
-            "halved": "widths halved and doubled",
-            "doubled": "widths halved and doubled",
-        }
-        return rules.get(request.recipe, "the standard prior variants")
+    listing = request.listing(project)
+    if listing is None:
+        widths = isinstance(request, StandardPriors) and request.recipe in ("halved", "doubled")
+        standard = "widths halved and doubled" if widths else "the standard prior variants"
+        return "a longer run" if isinstance(request, LongerRun) else standard
     if request.changes:
         return "; ".join(
             f"{p.parameter} ~ {prior_text(replace(p, lower=None, upper=None, constraint=None))}"
             for p in request.changes
         )
-    variant = project.variant(request.purpose, request.position)
-    if path := getattr(variant, "stan", None):
-        return f"the model with fingerprint {open_model(path).fingerprint}"
-    return f"the supplied fit “{variant.label}”"
+    if isinstance(listing, ModelVariant) and listing.stan:
+        return f"the model with fingerprint {open_model(listing.stan).fingerprint}"
+    return f"the supplied fit “{listing.label}”"
 
 
 def content_of(
@@ -111,7 +108,7 @@ def content_of(
     described = {
         name: about for name, about in project.quantities.items() if about.focal or about.formula
     }
-    runs = {request_text(r, project): r for r in requests if r.purpose != "candidate"}
+    runs = {request_text(r, project): r for r in requests if not isinstance(r, CandidatePriors)}
     summary = project.estimates.model_dump(exclude={"focal"})
     return {
         "model": own["model"],
@@ -146,10 +143,9 @@ def content_of(
             **{key: str(v) for key, v in project.data.constants.items() if isinstance(v, list)},
         },
         "rivals": {
-            h.against: request_text(Request(key="", purpose="model", position=i), project)
+            h.against: request_text(rival(project, h.against), project)
             for h in project.hypotheses
-            for i, variant in enumerate(project.sensitivity.models)
-            if variant.label == h.against
+            if h.against
         },
         "quantities": (
             dict.fromkeys(
@@ -161,7 +157,7 @@ def content_of(
             }
         ),
         "sensitivity": {
-            text: project.variant(r.purpose, r.position).label if r.recipe == "listed" else text
+            text: listing.label if (listing := r.listing(project)) else text
             for text, r in runs.items()
         },
         "statements": {

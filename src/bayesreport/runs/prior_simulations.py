@@ -7,7 +7,7 @@ from bayesreport.backends.refitter import Simulation
 from bayesreport.backends.registry import load
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
-from bayesreport.jobs.request import Request
+from bayesreport.jobs.request import CandidatePriors, Request
 from bayesreport.jobs.sampling import main_sampling
 from bayesreport.project.formulas import with_formulas
 from bayesreport.project.schema import Files
@@ -19,7 +19,7 @@ def simulate_priors(extra: ExtraRuns, wanted: Sequence[Request]) -> list[Simulat
     """Prior predictions for the priors used, and then for each candidate."""
     options, seed = extra.project.prior_predictive, main_sampling(extra.project, extra.fit).seed
     found = []
-    for request in [None, *(each for each in wanted if each.purpose == "candidate")]:
+    for request in [None, *(each for each in wanted if isinstance(each, CandidatePriors))]:
         files = extra.supplied(request) if request else options.fit
         try:
             if files:

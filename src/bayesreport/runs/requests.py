@@ -8,7 +8,15 @@ import numpy as np
 
 from bayesreport.errors import ReportError
 from bayesreport.fits.fit import Fit
-from bayesreport.jobs.request import Purpose, Recipe, Request
+from bayesreport.jobs.request import (
+    CandidatePriors,
+    ListedPriors,
+    Purpose,
+    Recipe,
+    Request,
+    StandardPriors,
+    other_models,
+)
 from bayesreport.model.description import Argument, Model, Prior
 from bayesreport.model.distance import differ
 from bayesreport.model.families import FAMILIES
@@ -18,11 +26,6 @@ from bayesreport.project.schema import PriorVariant, Project
 from bayesreport.stats.arrays import Floats
 
 _MOST_ONE_AT_A_TIME = 6
-
-
-def longer(factor: int) -> Request:
-    """An independent run of `factor` times the length."""
-    return Request(key=f"longer-{factor}", purpose="longer", recipe="longer", position=factor)
 
 
 def purpose_of(changes: Changes) -> Purpose:
@@ -44,24 +47,21 @@ def _changes(variant: PriorVariant, model: Model | None, where: str) -> Changes:
 
 def listed(project: Project, model: Model | None) -> list[Request]:
     """The author's own variants and candidate priors."""
-    found = []
+    found: list[Request] = []
     for i, variant in enumerate(project.sensitivity.priors):
         changes = _changes(variant, model, f"[[sensitivity.priors]] “{variant.label}”")
         found.append(
-            Request(
+            ListedPriors(
                 key=f"priors-{i + 1}",
                 purpose=variant.about or purpose_of(changes),
                 position=i,
                 changes=changes,
             )
         )
-    for i, _ in enumerate(project.sensitivity.models):
-        found.append(Request(key=f"model-{i + 1}", purpose="model", position=i))
+    found += other_models(project)
     for i, variant in enumerate(project.prior_predictive.candidates):
         changes = _changes(variant, model, f"[[prior_predictive.candidates]] “{variant.label}”")
-        found.append(
-            Request(key=f"candidate-{i + 1}", purpose="candidate", position=i, changes=changes)
-        )
+        found.append(CandidatePriors(key=f"candidate-{i + 1}", position=i, changes=changes))
     return found
 
 
@@ -214,7 +214,7 @@ def automatic(project: Project, model: Model, fit: Fit | None) -> list[Request]:
     )
     kept = [(recipe, changes) for recipe, changes in real if changes]
     return [
-        Request(
+        StandardPriors(
             key=f"standard-{i + 1}", purpose=purpose_of(changes), recipe=recipe, changes=changes
         )
         for i, (recipe, changes) in enumerate(kept)

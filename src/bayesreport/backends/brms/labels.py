@@ -11,7 +11,6 @@ from bayesreport.backends.brms.formula import (
 )
 from bayesreport.backends.brms.rds import R
 from bayesreport.fits.draws import Draws
-from bayesreport.names import reported_intercept
 
 
 def _word(coef: str) -> str:
@@ -49,12 +48,23 @@ def _thresholds(fit: R, response: Response, draws: Draws) -> dict[str, str]:
     }
 
 
+def reported_intercepts(draws: Draws) -> dict[str, str]:
+    """`b_sigma_Intercept` for the centred `Intercept_sigma`, and so on."""
+    parts = {
+        name: name.removeprefix("Intercept").lstrip("_")
+        for name in draws.variables
+        if name.startswith("Intercept")
+    }
+    twins = {name: f"b_{part}{'_' * bool(part)}Intercept" for name, part in parts.items()}
+    return {name: twin for name, twin in twins.items() if twin in draws.variables}
+
+
 def _centred_intercepts(draws: Draws) -> dict[str, str]:
     """Those that brms samples, where they differ from those that it reports."""
     found = {}
-    for name in draws.names:
-        twin, part = reported_intercept(name), name.partition("_")[2]
-        if twin and twin in draws and (draws[name] != draws[twin]).any():
+    for name, twin in reported_intercepts(draws).items():
+        part = name.partition("_")[2]
+        if name in draws and twin in draws and (draws[name] != draws[twin]).any():
             found[name] = "the centred intercept" + f" of {part}" * bool(part)
     return found
 

@@ -16,6 +16,7 @@ from bayesreport.backends.brms.formula import (
     group_terms,
     responses,
 )
+from bayesreport.backends.brms.labels import reported_intercepts
 from bayesreport.backends.brms.priors import read_priors
 from bayesreport.backends.brms.rds import R, deparse
 from bayesreport.backends.brms.response_scale import response_scale
@@ -169,5 +170,6 @@ def describe(fit: R, draws: Draws) -> Model:
         # The unpenalised part of a smooth says nothing of the curve by itself.
         main=tuple(name for name in main if not name.startswith("bs_")),
         response_scale=response_scale(fit, outcomes[0], draws) if lines else None,
+        reported_as=reported_intercepts(draws),
         unclassified=custom,
     )

@@ -71,7 +71,7 @@ def _read(fit: R, path: Path) -> Fit:
     return replace(
         read,
         model=describe(fit, read.posterior),
-        labels=labels(fit, read.posterior),
+        phrases=labels(fit, read.posterior),
         outcomes=tuple(brms_data.outcome(fit, response, imputations != 1) for response in each),
         groupings=brms_data.groupings(fit),
         factors=brms_data.factors(fit, read.posterior),

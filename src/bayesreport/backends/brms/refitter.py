@@ -102,7 +102,7 @@ class BrmsRefitter:
             fit,
             posterior=_renamed(fit.posterior, self.names),
             model=self.model,
-            labels=self.fit.labels,
+            phrases=self.fit.phrases,
             groupings=self.fit.groupings,
             factors=self.fit.factors,
             known_errors=self.fit.known_errors,

@@ -161,4 +161,5 @@ def response_scale(fit: R, response: Response, draws: Draws) -> ResponseScale | 
         "b_Intercept" if covered else None,
         tuple(slopes),
         tuple(term.sd for term in terms if term.coef == "Intercept"),
+        "b_",
     )
