@@ -68,7 +68,7 @@ def cmdstan(folder):
     from bayesreport.project.schema import DataTable
 
     program, table = folder / "models" / "binomial.stan", folder / "data" / "afterlife.csv"
-    data = bind_program(program, table, DataTable(constants={"trials": 3})).reading.data
+    data = bind_program(program, table, DataTable(constants={"trials": 3})).stan.data
     with tempfile.TemporaryDirectory() as work:
         start = time.perf_counter()
         model = cmdstanpy.CmdStanModel(stan_file=shutil.copy(program, work))

@@ -20,7 +20,7 @@ from bayesreport.backends.stan.data import conform, to_json
 from bayesreport.backends.stan.derive import Deriver
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.flow import Flow
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable
 from bayesreport.language.parser import read_program
 from bayesreport.language.printer import show_program
@@ -53,8 +53,8 @@ def random_draws(code: str, data: str) -> dict:
 def examine(path: Path, database: Path, workers: Workers, counts: Counter) -> str:
     program, code = read_program(path)
     data = data_for(database, path.stem)
-    reading = Reading(program, code, conform(data, Flow(program), "data") if data else {})
-    model = describe(reading)
+    stan = StanModel(program, code, conform(data, Flow(program), "data") if data else {})
+    model = describe(stan)
     counts["priors table"] += bool(model.priors)
     counts["every prior classified"] += all(p.family != "unrecognised" for p in model.priors)
     if "--show" in sys.argv:
@@ -73,10 +73,8 @@ def examine(path: Path, database: Path, workers: Workers, counts: Counter) -> st
     if not data:
         return "the checkout lacks its data"
     try:
-        values = workers.evaluate(
-            random_draws, show_program(program), to_json(reading.data)
-        ).result()
-        deriver = Deriver(reading, values, workers)
+        values = workers.evaluate(random_draws, show_program(program), to_json(stan.data)).result()
+        deriver = Deriver(stan, values, workers)
         terms = deriver.terms()
         counts["log-likelihood"] += 1
         for outcome in terms.log_lik:

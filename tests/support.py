@@ -10,7 +10,7 @@ from scipy.signal import lfilter
 
 from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.flow import Flow
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.documents.bundle import editions
 from bayesreport.documents.markdown import to_markdown
 from bayesreport.documents.templating import Subject, Templates
@@ -112,9 +112,11 @@ def write_chains(folder, columns, warmup_rows=0, **header):
     return sorted(folder.glob("chain_*.csv"))
 
 
-def reading_of(code, data=None):
+def stan_model_of(code, data=None):
     program = parse_program(code)
-    return Reading(program, code, conform(data, Flow(program), "data") if data is not None else {})
+    return StanModel(
+        program, code, conform(data, Flow(program), "data") if data is not None else {}
+    )
 
 
 def make_project(folder, toml, **files):

@@ -2,7 +2,7 @@
 
 import pandas as pd
 import pytest
-from support import reading_of
+from support import stan_model_of
 
 from bayesreport import ReportError
 from bayesreport.backends.stan.binding import bind
@@ -27,12 +27,12 @@ OPTIONS = DataTable(columns={"X": ["age", "dose"]})
 def bound(tmp_path, text, options=OPTIONS):
     path = tmp_path / "données.csv"
     path.write_bytes(text.encode())
-    return bind(reading_of(PROGRAM), load_data(path, options.decimal), options, "data")
+    return bind(stan_model_of(PROGRAM), load_data(path, options.decimal), options, "data")
 
 
 def test_sizes_indices_and_levels_are_derived(tmp_path):
     found = bound(tmp_path, CLEAN)
-    data = {name: value.tolist() for name, value in found.reading.data.items()}
+    data = {name: value.tolist() for name, value in found.stan.data.items()}
     assert data == {
         "N": 3,
         "J": 2,
@@ -44,9 +44,9 @@ def test_sizes_indices_and_levels_are_derived(tmp_path):
     }
     assert found.levels == {"J": ("Brazil", "Österreich"), "K": ("age", "dose")}
     framed = bind(
-        reading_of(PROGRAM), load_data(pd.read_csv(tmp_path / "données.csv")), OPTIONS, "data"
+        stan_model_of(PROGRAM), load_data(pd.read_csv(tmp_path / "données.csv")), OPTIONS, "data"
     )
-    assert to_json(framed.reading.data) == to_json(found.reading.data)
+    assert to_json(framed.stan.data) == to_json(found.stan.data)
 
 
 @pytest.mark.parametrize(
@@ -66,9 +66,7 @@ def test_sizes_indices_and_levels_are_derived(tmp_path):
     ],
 )
 def test_a_table_as_people_save_it_gives_the_same_data(tmp_path, saved):
-    assert to_json(bound(tmp_path, saved).reading.data) == to_json(
-        bound(tmp_path, CLEAN).reading.data
-    )
+    assert to_json(bound(tmp_path, saved).stan.data) == to_json(bound(tmp_path, CLEAN).stan.data)
 
 
 @pytest.mark.parametrize(
@@ -92,15 +90,15 @@ def test_what_is_missing_or_ambiguous_is_named(tmp_path, saved, words):
 
 def test_the_author_can_settle_the_decimal_mark(tmp_path):
     options = DataTable(columns=OPTIONS.columns, decimal=",")
-    assert bound(tmp_path, "land;age;dose;gdp;score\nA;1;1;1;1.250\n", options).reading.data[
+    assert bound(tmp_path, "land;age;dose;gdp;score\nA;1;1;1;1.250\n", options).stan.data[
         "score"
     ] == [1250]
 
 
 def data_of(tmp_path, program, text, **options):
     (tmp_path / "data.csv").write_text(text)
-    found = bind(reading_of(program), load_data(tmp_path / "data.csv"), DataTable(**options), "")
-    return {name: value.tolist() for name, value in found.reading.data.items()}, found.levels
+    found = bind(stan_model_of(program), load_data(tmp_path / "data.csv"), DataTable(**options), "")
+    return {name: value.tolist() for name, value in found.stan.data.items()}, found.levels
 
 
 SCORES = """

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from scipy import stats
 from scipy.special import expit
-from support import SHARED, expected, reading_of
+from support import SHARED, expected, stan_model_of
 
 import bayesreport
 from bayesreport import workers as worker_module
@@ -32,8 +32,8 @@ def deriver(workers, model, y, functions=""):
         f"functions {{ {functions} }} data {{ int N; array[N] {kind} y; matrix[N, 1] X; }}"
         f" parameters {{ real<lower=0> a; }} model {{ a ~ normal(0, 1); {model} }}"
     )
-    reading = reading_of(code, {"N": len(y), "y": y, "X": np.ones((len(y), 1))})
-    return Deriver(reading, {"a": A + np.linspace(0, 1e-7, 200)}, workers)
+    stan = stan_model_of(code, {"N": len(y), "y": y, "X": np.ones((len(y), 1))})
+    return Deriver(stan, {"a": A + np.linspace(0, 1e-7, 200)}, workers)
 
 
 COUNTS = np.arange(30)
@@ -117,7 +117,7 @@ def test_the_self_check_catches_a_wrong_rewrite(workers, monkeypatch):
     right = Rewrite.code
     monkeypatch.setattr(Rewrite, "code", lambda self: right(self).replace("| a, 2)", "| a, 3)"))
     wrong = Deriver(
-        deriver(workers, "y ~ normal(a, 2);", [0.1, 0.2]).reading,
+        deriver(workers, "y ~ normal(a, 2);", [0.1, 0.2]).stan,
         {"a": np.linspace(0.1, 2, 20)},
         workers,
     )
@@ -163,12 +163,12 @@ def test_brms_programs_get_a_log_likelihood_and_replicates(workers, name):
     from bayesreport.backends.stan.simulate import draw_priors
 
     folder = SHARED / "fits" / "brms_programs"
-    reading = reading_of(
+    stan = stan_model_of(
         (folder / f"{name}.stan").read_text(), json.loads((folder / f"{name}.json").read_text())
     )
     found = Deriver(
-        reading,
-        draw_priors(reading, read_priors(reading), 20, 1, {"b_zi": 0.1} if "zero" in name else {}),
+        stan,
+        draw_priors(stan, read_priors(stan), 20, 1, {"b_zi": 0.1} if "zero" in name else {}),
         workers,
     )
     log_lik, replicates = found.terms().log_lik["Y"], found.replicates("Y", 20, 1)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from support import reading_of
+from support import stan_model_of
 
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.structure import has_known_errors
@@ -12,8 +12,8 @@ DATA = {"N": 5, "y": [1, 2, 3, 4, 4], "c": [0, 0, 0, 1, 1], "w": [1, 2, 0.5, 1, 
 DATA |= {"g": [1, 2, 1, 2, 1], "X": np.ones((5, 2))}
 
 
-def reading(model, parameters="", more=""):
-    return reading_of(
+def stan(model, parameters="", more=""):
+    return stan_model_of(
         "data { int N; vector[N] y; array[N] int c; vector[N] w; int K; real U; array[N] int g;"
         f" matrix[N, 2] X; }} parameters {{ real m; real<lower=0> s; {parameters} }}"
         f" transformed parameters {{ {more} }} model {{ {model} }}",
@@ -22,7 +22,7 @@ def reading(model, parameters="", more=""):
 
 
 def model_of(*parts):
-    return describe(reading(*parts))
+    return describe(stan(*parts))
 
 
 SEEN, EACH = "y ~ normal(m, s);", "for (n in 1:N)"
@@ -148,7 +148,7 @@ def test_only_values_that_vary_round_a_centre_by_group_are_groups(parameters, mo
 
 @pytest.mark.parametrize(("sd", "known"), [("w", True), ("s * w", False), ("U", False)])
 def test_known_errors_are_each_rows_own(sd, known):
-    assert has_known_errors(reading(f"y ~ normal(m, {sd});")) is known
+    assert has_known_errors(stan(f"y ~ normal(m, {sd});")) is known
 
 
 @pytest.mark.parametrize(
@@ -160,8 +160,8 @@ def test_known_errors_are_each_rows_own(sd, known):
     ],
 )
 def test_a_series_is_not_taken_for_independent_values(model, outcome):
-    assert reading(model).conditional(outcome)
-    assert not reading(model.replace("y[n - 1]", "w[n]")).conditional(outcome)
+    assert stan(model).conditional(outcome)
+    assert not stan(model.replace("y[n - 1]", "w[n]")).conditional(outcome)
 
 
 def lines(found, part):

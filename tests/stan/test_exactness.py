@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy import integrate, stats
-from support import reading_of
+from support import stan_model_of
 
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.derive import Deriver
@@ -20,8 +20,8 @@ OWN = """functions { real own_lpdf(real x, real m) { return -square(x - m) * m; 
 real checked(real x) { if (x < 0) reject("no"); return x; } }"""
 
 
-def reading(parameters, model, more=""):
-    return reading_of(
+def stan(parameters, model, more=""):
+    return stan_model_of(
         f"{OWN} data {{ real y; }} parameters {{ real mu; real<lower=0> tau; {parameters} }}"
         f" transformed parameters {{ {more} }}"
         f" model {{ mu ~ normal(0, 1); tau ~ exponential(1); {model} }}",
@@ -70,7 +70,7 @@ CASES = [
 def test_a_prior_is_exact_only_where_the_rest_has_constant_mass(
     parameters, model, more, inexact, reshaped
 ):
-    priors = describe(reading(parameters, model, more)).priors[:2]
+    priors = describe(stan(parameters, model, more)).priors[:2]
     assert [p.parameter for p in priors if not p.exact] == inexact.split()
     assert {p.parameter: p.reshaped_by for p in priors if p.reshaped_by} == dict.fromkeys(
         reshaped.split(), ("t",)
@@ -82,7 +82,7 @@ def test_a_prior_is_exact_only_where_the_rest_has_constant_mass(
     [(BOUNDED, "t ~ normal(mu, 1);", ""), ("", "", "real<lower=0> d = tau - mu;")],
 )
 def test_a_reshaped_prior_is_neither_drawn_from_nor_integrated(workers, parameters, model, more):
-    found = reading(parameters, f"{model} y ~ normal(mu, 1);", more)
+    found = stan(parameters, f"{model} y ~ normal(mu, 1);", more)
     with pytest.raises(NotDerivable, match="prior of mu cannot be drawn"):
         draw_priors(found, describe(found).priors, 10, 1)
     with pytest.raises(NotDerivable, match="prior of mu cannot be normalised"):
@@ -100,7 +100,7 @@ def sample(workers, program, data="{}"):
     [("vector<lower=1>[2] t;", "t ~ normal(m, 1);"), ("", "target += 2 * normal_lccdf(1 | m, 1);")],
 )
 def test_censored_values_count_in_the_marginal_likelihood(workers, parameters, term):
-    found = reading_of(
+    found = stan_model_of(
         f"data {{ real y; }} parameters {{ real m; {parameters} }}"
         f" model {{ m ~ normal(0, 1); y ~ normal(m, 1); {term} }}",
         {"y": 0.5},
@@ -125,7 +125,7 @@ def test_other_families_for_a_scale_are_sampled_as_stated(workers):
     }
     declared = " ".join(f"vector<lower=0>[2] x_{name};" for name in truths)
     changes = [Prior(parameter=f"x_{k}", family=k, arguments=v[0]) for k, v in truths.items()]
-    draws = sample(workers, with_priors(reading_of(f"parameters {{ {declared} }}", {}), changes))
+    draws = sample(workers, with_priors(stan_model_of(f"parameters {{ {declared} }}", {}), changes))
     for name, (_, truth) in truths.items():
         assert stats.kstest(draws[f"x_{name}[2]"], truth.cdf).statistic < 0.06, name
 
@@ -143,7 +143,7 @@ def test_other_families_for_a_scale_are_sampled_as_stated(workers):
     ],
 )
 def test_a_variance_and_a_precision_are_told_from_an_sd(model, more, power):
-    prior = describe(reading("vector[2] z;", model, more)).priors[1]
+    prior = describe(stan("vector[2] z;", model, more)).priors[1]
     assert (prior.role, prior.power) == ("scale", power)
 
 

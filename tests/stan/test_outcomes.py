@@ -9,7 +9,7 @@ from bayesreport.backends.stan.binding import bind
 from bayesreport.backends.stan.completion import complete
 from bayesreport.backends.stan.data import to_json
 from bayesreport.backends.stan.job import StanJob
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
@@ -37,8 +37,8 @@ def completed(workers, model, generated="", parameters="", functions=""):
         f" parameters {{ real m; {parameters} }} model {{ m ~ normal(2, 1); {model} }}"
         f" generated quantities {{ {generated} }}"
     )
-    bound = bind(Reading(parse_program(code), code, {}), DATA, DataTable(), "data")
-    job = StanJob(show_program(bound.reading.program), to_json(bound.reading.data), SAMPLING)
+    bound = bind(StanModel(parse_program(code), code, {}), DATA, DataTable(), "data")
+    job = StanJob(show_program(bound.stan.program), to_json(bound.stan.data), SAMPLING)
     sampled = workers.submit(job.run).result()
     fit = fit_from_columns(Draws.from_arrays(sampled.arrays), sampled.settings, "draws")
     return complete(fit, bound, workers, 1, trusted=True)

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import EXAMPLE, reading_of
+from support import EXAMPLE, stan_model_of
 
 from bayesreport import ReportError
 from bayesreport.backends.stan.describe import describe
@@ -47,7 +47,7 @@ def test_printing_and_parsing_an_expression_are_inverse(expr):
     ],
 )
 def test_operators_bind_as_in_stan(text, value):
-    assert reading_of("model {}").constants.scalar(parse_expression(text, "test")) == value
+    assert stan_model_of("model {}").constants.scalar(parse_expression(text, "test")) == value
 
 
 @given(st.lists(st.sampled_from([" ", "\n", " /* } */ ", " // ;\n", "\t"]), min_size=5, max_size=5))
@@ -66,7 +66,7 @@ def test_layout_and_comments_change_nothing(gaps):
 def test_any_damage_gives_a_model_or_a_message(start, length, junk):
     try:
         assert (
-            describe(reading_of(SOURCE[:start] + junk + SOURCE[start + length :])).language
+            describe(stan_model_of(SOURCE[:start] + junk + SOURCE[start + length :])).language
             == "Stan"
         )
     except ReportError as error:

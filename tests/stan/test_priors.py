@@ -2,7 +2,7 @@ import json
 
 import numpy as np
 import pytest
-from support import SCHOOLS, SHARED, command, reading_of
+from support import SCHOOLS, SHARED, command, stan_model_of
 
 from bayesreport.backends.stan.describe import describe
 from bayesreport.model.marginal import marginal
@@ -13,7 +13,7 @@ def priors(parameters, model, data="", values=None, more=""):
         f"data {{ {data} }} parameters {{ {parameters} }} transformed parameters {{ {more} }} model"
         f" {{ {model} }}"
     )
-    return {prior.parameter: prior for prior in describe(reading_of(code, values or {})).priors}
+    return {prior.parameter: prior for prior in describe(stan_model_of(code, values or {})).priors}
 
 
 def brief(found):
@@ -117,7 +117,7 @@ def test_the_command_prints_a_table_and_the_evidences_own_list(schools):
 def test_brms_programs_have_their_lprior_terms_read():
     folder = SHARED / "fits" / "brms_programs"
     model = describe(
-        reading_of(
+        stan_model_of(
             (folder / "zero_inflated.stan").read_text(),
             json.loads((folder / "zero_inflated.json").read_text()),
         )
@@ -136,5 +136,5 @@ def test_a_unit_prior_that_a_function_scales_is_no_effect_prior():
     data { vector[3] y; } parameters { real<lower=0> size; vector[3] z; vector[3] b; }
     model { size ~ exponential(1); z ~ std_normal(); b ~ std_normal();
       y ~ normal(b + curve(size, z), 1); }"""
-    levels = {prior.parameter: prior.level for prior in describe(reading_of(code)).priors}
+    levels = {prior.parameter: prior.level for prior in describe(stan_model_of(code)).priors}
     assert (levels["z"], levels["b"]) == ("standardised", "top")

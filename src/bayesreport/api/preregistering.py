@@ -30,7 +30,7 @@ def preregister(
     The other arguments are those of `collect` and `Report.write`.
     """
     from bayesreport.documents.bundle import bundle, editions, parse_formats
-    from bayesreport.documents.sharing import Sharing
+    from bayesreport.documents.sharing import DrawingPool
     from bayesreport.documents.templating import Subject, Templates
     from bayesreport.evidence import preregistration
 
@@ -42,13 +42,13 @@ def preregister(
         {"prereg": record, "model": record.model, "hypothesis_names": record.hypothesis_names},
     )
     documents = editions(Templates(record.labels.project), subject, ["preregistration"])
-    with Sharing() as helper:
+    with DrawingPool() as pool:
         made = bundle(
             documents,
             record.labels,
             chosen,
             progress or Progress(),
-            helper,
+            pool,
         )
     assert inputs.folder is not None
     latest = record.plan.versions[-1]

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
     from bayesreport.documents.bundle import Bundle
     from bayesreport.documents.edition import Edition
-    from bayesreport.documents.sharing import Sharing
+    from bayesreport.documents.sharing import DrawingPool
     from bayesreport.documents.templating import Subject, Templates
 
 DEFAULT_FORMATS = ("md", "html", "pdf")
@@ -93,14 +93,14 @@ class Report:
         progress: Progress | None = None,
     ) -> Written:
         """Write the documents. Only `force` replaces a file that was edited or is not ours."""
-        from bayesreport.documents.sharing import Sharing
+        from bayesreport.documents.sharing import DrawingPool
 
-        with Sharing() as helper:
-            return self.write_with(helper, Path(folder), formats, force, progress or Progress())
+        with DrawingPool() as pool:
+            return self.write_with(pool, Path(folder), formats, force, progress or Progress())
 
     def write_with(
         self,
-        helper: "Sharing",
+        pool: "DrawingPool",
         folder: Path,
         formats: str | Iterable[str],
         force: bool,
@@ -110,7 +110,7 @@ class Report:
         from bayesreport.documents import live_numbers
         from bayesreport.documents.verdicts import plain_table
 
-        made = self._bundle(self._editions, formats, progress, helper)
+        made = self._bundle(self._editions, formats, progress, pool)
         made.notes += self._notes
         made.notes += [row[0] for row in plain_table("terminal/notes", self._subject)[1:]]
         made.files["evidence.json"] = serialise.dumps(self.evidence).encode()
@@ -150,7 +150,7 @@ class Report:
         documents: "list[Edition]",
         formats: str | Iterable[str],
         progress: Progress,
-        helper: "Sharing",
+        pool: "DrawingPool",
     ) -> "Bundle":
         from bayesreport.documents.all_quantities import quantity_rows
         from bayesreport.documents.bundle import bundle, parse_formats
@@ -161,17 +161,15 @@ class Report:
             self.record.labels,
             chosen,
             progress,
-            helper,
+            pool,
             quantity_rows(self.record) if "html" in chosen else "",
         )
 
     def _repr_html_(self) -> str:
-        from bayesreport.documents.sharing import Sharing
+        from bayesreport.documents.sharing import DrawingPool
 
-        with Sharing() as helper:
-            page = self._bundle(self._editions[:1], "html", Progress(), helper).files[
-                "appendix.html"
-            ]
+        with DrawingPool() as pool:
+            page = self._bundle(self._editions[:1], "html", Progress(), pool).files["appendix.html"]
         return (
             '<iframe title="Statistical appendix" sandbox="allow-scripts"'
             f' srcdoc="{html.escape(page.decode())}"'

@@ -127,7 +127,7 @@ def build(
     force: Force = False,
 ) -> None:
     """Write the appendix, the Methods and Results text, and the checklist."""
-    from bayesreport.documents.sharing import Sharing
+    from bayesreport.documents.sharing import DrawingPool
 
     if dry_run:
         from bayesreport.api.sources import resolve
@@ -141,8 +141,8 @@ def build(
         | output_settings(look),
         "estimates": {"focal": focal, "point": point, "interval": interval, "mass": mass},
     }
-    with terminal.progress() as progress, Sharing() as helper:
-        helper.start()
+    with terminal.progress() as progress, DrawingPool() as pool:
+        pool.start()
         from bayesreport.api import collect
         from bayesreport.documents.bundle import parse_formats
 
@@ -157,7 +157,7 @@ def build(
             scheduler=scheduler,
             progress=progress,
         )
-        written = report.write_with(helper, output, formats, force, progress)
+        written = report.write_with(pool, output, formats, force, progress)
     for status in ("fail", "caution"):
         if names := [
             name for name, found in report.record.checks.items() if found.status == status

@@ -10,7 +10,7 @@ from bayesreport.documents.edition import Edition
 from bayesreport.documents.html import HtmlWriter
 from bayesreport.documents.markdown import to_markdown
 from bayesreport.documents.pdf import to_pdfs
-from bayesreport.documents.sharing import Sharing
+from bayesreport.documents.sharing import DrawingPool
 from bayesreport.documents.templating import Subject, Templates
 from bayesreport.errors import MissingProgram, ReportError
 from bayesreport.evidence.labels import Labels
@@ -59,7 +59,7 @@ def _documents(
     images: Mapping[str, bytes],
     labels: Labels,
     quantities: str,
-    helper: Sharing,
+    pool: DrawingPool,
 ) -> dict[str, bytes]:
     output, names = labels.project.output, [f"{each.document.name}.{format}" for each in documents]
     if format == "tex":
@@ -83,7 +83,7 @@ def _documents(
         contents = [to_word(edition, images, output) for edition in documents]
     elif format == "pdf":
         pages = [HtmlWriter(edition, images, output, printed=True).page() for edition in documents]
-        shares = helper.share(to_pdfs, [(pages[:1],), (pages[1:],)][: len(pages)], worthwhile=True)
+        shares = pool.share(to_pdfs, [(pages[:1],), (pages[1:],)][: len(pages)], worthwhile=True)
         contents = [pdf for share in shares for pdf in share]
     elif format == "html":
         contents = [
@@ -100,7 +100,7 @@ def bundle(
     labels: Labels,
     formats: Sequence[str],
     progress: Progress,
-    helper: Sharing,
+    pool: DrawingPool,
     quantities: str = "",
 ) -> Bundle:
     """The documents in each format, with their figures, tables and references."""
@@ -124,7 +124,7 @@ def bundle(
     drawn = dict(
         zip(
             figures,
-            helper.share(_draw, requests, len(requests) * len(kinds) > 14, progress),
+            pool.share(_draw, requests, len(requests) * len(kinds) > 14, progress),
             strict=True,
         )
     )
@@ -136,7 +136,7 @@ def bundle(
     for format in formats:
         images = {id: files[FORMATS[format]] for id, files in drawn.items()}
         try:
-            made.files |= _documents(format, documents, images, labels, quantities, helper)
+            made.files |= _documents(format, documents, images, labels, quantities, pool)
         except MissingProgram as missing:
             made.notes += [str(missing)] * (str(missing) not in made.notes)
         progress.advance()

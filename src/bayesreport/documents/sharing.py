@@ -21,7 +21,7 @@ def _warm_up() -> None:
     import_module("matplotlib.backends.backend_svg")
 
 
-class Sharing:
+class DrawingPool:
     """A helper takes a second to start, so it is started early, or for long work only."""
 
     def __init__(self) -> None:

@@ -17,8 +17,8 @@ from bayesreport.backends.stan.binding import BoundProgram
 from bayesreport.backends.stan.completion import REPLICATES
 from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.flow import Flow
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.refitter import StanRefitter
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.fits.log_prior import marginal_log_prior
@@ -173,7 +173,7 @@ def complete_in_r(
         )
     except ReportError:
         return fit, Reason("brms_unread")
-    inner = StanRefitter(BoundProgram(Reading(program, code, data)), runner, sampler)
+    inner = StanRefitter(BoundProgram(StanModel(program, code, data)), runner, sampler)
     return fit, BrmsRefitter(
         inner,
         fit,

@@ -105,9 +105,9 @@ def confirmed(rv: Any, like: Prior, values: tuple[float, ...]) -> Prior | None:
     lower, upper = natural_bounds(kind_of(rv), values)
     op = rv.owner.op
     alone = getattr(op, "rv_op", op)(*map(pm.math.constant, map(np.float64, values)))
-    for reading in readings(*values):
+    for stan in readings(*values):
         named: dict[str, Argument] = {
-            k: float(f"{v:.7g}") for k, v in zip(FAMILIES[family].arguments, reading, strict=False)
+            k: float(f"{v:.7g}") for k, v in zip(FAMILIES[family].arguments, stan, strict=False)
         }
         prior = replace(like, family=family, arguments=named, lower=lower, upper=upper, proper=True)
         if form := marginal(replace(prior, constraint=None)):

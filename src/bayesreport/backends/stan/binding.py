@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from bayesreport.backends.stan.data import conform
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.structure import lookups
 from bayesreport.errors import ReportError
 from bayesreport.fits.fit import Factor
@@ -28,13 +28,13 @@ _POSITIONAL = frozenset(
 class BoundProgram:
     """A program with its data, the groupings of its cases, and the level names for each size."""
 
-    reading: Reading
+    stan: StanModel
     factors: dict[str, Factor] = field(default_factory=dict)
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
 
 
-def _index_sizes(bare: Reading) -> dict[str, str | None]:
+def _index_sizes(bare: StanModel) -> dict[str, str | None]:
     """The data that index parameters, and the size of the axis that each indexes."""
     sizes: dict[str, str | None] = {}
     for base, indices in lookups(bare):
@@ -50,7 +50,7 @@ def _index_sizes(bare: Reading) -> dict[str, str | None]:
     return sizes
 
 
-def _computations(bare: Reading) -> Iterator[tuple[s.Expr, tuple[s.Guard, ...]]]:
+def _computations(bare: StanModel) -> Iterator[tuple[s.Expr, tuple[s.Guard, ...]]]:
     """Each expression that the program computes with or tests, and what encloses it."""
     program = bare.program
     blocks = (program.transformed_data, program.transformed_parameters, program.model)
@@ -73,7 +73,7 @@ def _as_number(name: str, expr: s.Expr) -> bool:
     return False
 
 
-def _exchangeable(bare: Reading, size: str) -> bool:
+def _exchangeable(bare: StanModel, size: str) -> bool:
     """Whether the positions along a size are mere labels, so that any numbering is one model."""
     sized = {
         name: type
@@ -111,7 +111,7 @@ def _exchangeable(bare: Reading, size: str) -> bool:
     return not any(call.text in own and call.names & set(sized) for call in calls)
 
 
-def _category_count(bare: Reading, size: str, data: Mapping[str, Any]) -> int | None:
+def _category_count(bare: StanModel, size: str, data: Mapping[str, Any]) -> int | None:
     """The top category, where the size only sets the length of parameters and none is empty."""
     flow, parameters = bare.flow, s.declared(bare.program.parameters).values()
     bounded = [n for n, type in flow.data.items() if type.bound("upper") == s.name(size)]
@@ -130,7 +130,7 @@ def _category_count(bare: Reading, size: str, data: Mapping[str, Any]) -> int | 
 
 
 def bind(
-    bare: Reading, source: Source, options: DataTable, name: str, outcomes: bool = True
+    bare: StanModel, source: Source, options: DataTable, name: str, outcomes: bool = True
 ) -> BoundProgram:
     """With `outcomes` false, the outcome is never read, and need not be there."""
     flow, indices = bare.flow, _index_sizes(bare)
@@ -145,7 +145,7 @@ def bind(
         key: value for key, value in {**source, **options.constants}.items() if key not in skipped
     }
     data = conform(given, flow, name, skipped)
-    found = BoundProgram(Reading(bare.program, bare.code, data))
+    found = BoundProgram(StanModel(bare.program, bare.code, data))
     for index, size in indices.items():
         if data[index].ndim == 1 and data[index].size and data[index].min() > 0:
             numbers = range(1, int(data[size] if size in data else data[index].max()) + 1)
@@ -173,7 +173,7 @@ def bind(
 
 @dataclass
 class _Binder:
-    bare: Reading
+    bare: StanModel
     table: Table
     options: DataTable
     indices: dict[str, str | None]
@@ -224,7 +224,7 @@ class _Binder:
             factors.setdefault(condition, self._factor(condition))
         data = conform(data, flow, table.source, self.skipped)
         return BoundProgram(
-            Reading(self.bare.program, self.bare.code, data), factors, levels, labels
+            StanModel(self.bare.program, self.bare.code, data), factors, levels, labels
         )
 
     def _columns(self, name: str) -> list[str]:
@@ -293,7 +293,7 @@ class _Binder:
 
 def variable_levels(found: BoundProgram) -> dict[str, tuple[tuple[str, ...] | None, ...]]:
     """Level names along each axis of each variable that has any."""
-    program = found.reading.program
+    program = found.stan.program
     stored = s.declared(
         (*program.parameters, *program.transformed_parameters, *program.generated_quantities)
     )

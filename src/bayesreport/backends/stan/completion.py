@@ -14,8 +14,8 @@ from bayesreport.backends.stan.exactness import is_distribution
 from bayesreport.backends.stan.flow import RANDOM
 from bayesreport.backends.stan.outcomes import REPLICATES as REPLICATES
 from bayesreport.backends.stan.outcomes import adopt_own, as_stored, derive
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.rounding import project
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.structure import has_known_errors, lookups
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.draws import Draws
@@ -34,18 +34,18 @@ def by_draw(draws: Draws, variable: str) -> Floats:
     return np.moveaxis(array.reshape(*array.shape[:-2], -1), -1, 0)
 
 
-def parameter_values(reading: Reading, draws: Draws) -> tuple[dict[str, Floats], tuple[str, ...]]:
+def parameter_values(stan: StanModel, draws: Draws) -> tuple[dict[str, Floats], tuple[str, ...]]:
     """The draws of the program's parameters, and the parameters that are absent or another size."""
     values, missing = {}, []
-    for name, type in reading.flow.parameters.items():
-        shape = reading.constants.shape(type)
+    for name, type in stan.flow.parameters.items():
+        shape = stan.constants.shape(type)
         if type.base == "tuple" or "complex" in type.base:
             continue
         if name in draws.variables:
             values[name] = by_draw(draws, name)
         if shape is not None and 0 in shape:
             continue
-        absent = name not in values and (shape is not None or not type.shape or not reading.missing)
+        absent = name not in values and (shape is not None or not type.shape or not stan.missing)
         if absent or (name in values and shape is not None and values[name].shape[1:] != shape):
             missing.append(name)
     return values, tuple(missing)
@@ -56,40 +56,40 @@ def complete(
 ) -> LoadedFit:
     """After a mismatch, nothing is taken from the program. A `trusted` fit was just
     made from it."""
-    reading = bound.reading
-    raw, missing = parameter_values(reading, fit.posterior)
+    stan = bound.stan
+    raw, missing = parameter_values(stan, fit.posterior)
     if missing:
         return LoadedFit(fit, Consistency(missing=missing))
     described = replace(
         fit,
-        model=describe(reading),
+        model=describe(stan),
         levels=variable_levels(bound),
         labels={**bound.labels, **fit.labels},
         groupings=_groupings(bound),
-        known_errors=has_known_errors(reading),
+        known_errors=has_known_errors(stan),
     )
-    if reading.missing or not raw:
-        reason = Reason("no_data") if reading.missing else Reason("no_parameters")
+    if stan.missing or not raw:
+        reason = Reason("no_data") if stan.missing else Reason("no_parameters")
         return LoadedFit(
-            as_stored(described, reading, None),
+            as_stored(described, stan, None),
             Consistency(untested=reason),
             lacking(reason, "log_lik", "replicates", "runs"),
         )
-    described = adopt_own(described, reading)
-    deriver = Deriver(reading, project(reading, raw), workers)
+    described = adopt_own(described, stan)
+    deriver = Deriver(stan, project(stan, raw), workers)
     comparison = _compare(fit, deriver, raw)
     if comparison.mismatch and not trusted:
         return LoadedFit(fit, comparison)
     if normalised := _normalised(deriver):
-        described = replace(described, model=describe(reading, normalised))
+        described = replace(described, model=describe(stan, normalised))
     gaps: Gaps = {}
     return LoadedFit(derive(described, bound, deriver, seed, gaps), comparison, gaps)
 
 
 def _groupings(bound: BoundProgram) -> dict[str, Factor]:
     """The factors that index parameters, as against those that the author named as conditions."""
-    data = bound.reading.data
-    indices = {name for _, axes in lookups(bound.reading) for name in axes.values()} & set(data)
+    data = bound.stan.data
+    indices = {name for _, axes in lookups(bound.stan) for name in axes.values()} & set(data)
     return {
         column: factor
         for column, factor in bound.factors.items()
@@ -98,8 +98,8 @@ def _groupings(bound: BoundProgram) -> dict[str, Factor]:
 
 
 def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Consistency:
-    reading, draws = deriver.reading, fit.posterior
-    if RANDOM in reading.flow.roots(*map(s.name, s.declared(reading.program.transformed_data))):
+    stan, draws = deriver.stan, fit.posterior
+    if RANDOM in stan.flow.roots(*map(s.name, s.declared(stan.program.transformed_data))):
         return Consistency(untested=Reason("random_data"))
     stored = {
         n: by_draw(draws, n) for n in provenance.deterministic(deriver) if n in draws.variables
@@ -115,9 +115,9 @@ def _compare(fit: Fit, deriver: Deriver, raw: dict[str, Floats]) -> Consistency:
 
 def _normalised(deriver: Deriver) -> list[str]:
     """The outcomes whose own discrete densities are shown to sum to 1."""
-    reading, found = deriver.reading, []
-    for name, terms in reading.outcomes.items():
-        if not is_distribution(reading, name) and all(t.kind == "likelihood" for t in terms):
+    stan, found = deriver.stan, []
+    for name, terms in stan.outcomes.items():
+        if not is_distribution(stan, name) and all(t.kind == "likelihood" for t in terms):
             families = {t.density.family for t in terms if t.density}
             with suppress(NotDerivable):
                 if name in deriver.sizes and not families & set(FAMILIES):

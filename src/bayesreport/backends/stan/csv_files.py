@@ -134,7 +134,7 @@ def _fill(target: Floats, chain: _Chain) -> None:
     from pyarrow import csv as arrow
 
     path, width = chain.header.path, len(chain.columns)
-    reading = arrow.ReadOptions(column_names=["x"], use_threads=False, block_size=1 << 30)
+    stan = arrow.ReadOptions(column_names=["x"], use_threads=False, block_size=1 << 30)
     converting = arrow.ConvertOptions(column_types={"x": pa.float64()}, null_values=[])
     parsing = arrow.ParseOptions(ignore_empty_lines=False, quote_char=False)
 
@@ -153,7 +153,7 @@ def _fill(target: Floats, chain: _Chain) -> None:
             )
         text[commas] = ord("\n")
         try:
-            column = arrow.read_csv(pa.py_buffer(text), reading, parsing, converting).column(0)
+            column = arrow.read_csv(pa.py_buffer(text), stan, parsing, converting).column(0)
             target[:, block] = np.from_dlpack(column.combine_chunks()).reshape(-1, width).T
         except (pa.ArrowInvalid, ValueError):
             raise ReportError(_first_non_number(path, rows, lines)) from None

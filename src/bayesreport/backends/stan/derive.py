@@ -10,8 +10,8 @@ import numpy as np
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.data import to_json
 from bayesreport.backends.stan.engine import Values
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.rewrite import Product, Rewrite, jacobian_only
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable
 from bayesreport.language.printer import show_program
 from bayesreport.model.families import FAMILIES
@@ -47,14 +47,14 @@ class Terms:
 class Deriver:
     """Runs rewritten programs on draws of the parameters, shaped (draw, ...)."""
 
-    reading: Reading
+    stan: StanModel
     values: Values
     workers: Workers
 
     @cached_property
     def data(self) -> str:
         """The data, as the engine takes them."""
-        return to_json(self.reading.data)
+        return to_json(self.stan.data)
 
     @cached_property
     def _few(self) -> Values:
@@ -66,17 +66,17 @@ class Deriver:
     @cached_property
     def sizes(self) -> dict[str, int]:
         """The number of terms in each outcome's likelihood."""
-        if doubts := self.reading.unclassified:
+        if doubts := self.stan.unclassified:
             raise NotDerivable(Reason("unclassified_statement", doubts[0].text))
-        if not self.reading.outcomes:
+        if not self.stan.outcomes:
             raise NotDerivable(Reason("no_likelihood"))
         counts = self._generate(
-            Rewrite(self.reading, "count", dict.fromkeys(self.reading.outcomes, 0)), self._few
+            Rewrite(self.stan, "count", dict.fromkeys(self.stan.outcomes, 0)), self._few
         )
         counts = counts[np.isfinite(counts).all(axis=1)]
         if (counts != counts[0]).any():
             raise NotDerivable(Reason("terms_vary"))
-        return {name: int(n) for name, n in zip(self.reading.outcomes, counts[0], strict=True) if n}
+        return {name: int(n) for name, n in zip(self.stan.outcomes, counts[0], strict=True) if n}
 
     def _chunks(
         self, rewrite: Rewrite, values: Values, width: int, seed: int
@@ -103,7 +103,7 @@ class Deriver:
 
     def terms(self) -> Terms:
         """The terms for every draw, once they are shown to add up to the program's own density."""
-        rewrite = Rewrite(self.reading, "log_lik", self.sizes)
+        rewrite = Rewrite(self.stan, "log_lik", self.sizes)
         self.dropped_constant()
         total, width = count_draws(self.values), sum(self.sizes.values())
         pointwise = np.empty(
@@ -121,8 +121,8 @@ class Deriver:
     def dropped_constant(self) -> float:
         """By how much the terms exceed the program's own density. It must be the same
         at each draw."""
-        rewrite = Rewrite(self.reading, "log_lik", self.sizes)
-        program = replace(self.reading.program, generated_quantities=())
+        rewrite = Rewrite(self.stan, "log_lik", self.sizes)
+        program = replace(self.stan.program, generated_quantities=())
         whole, jacobian = (
             self.workers.evaluate(engine.evaluate, code, self.data, self._few).result().log_density
             for code in (show_program(program), jacobian_only(program))
@@ -132,19 +132,19 @@ class Deriver:
         gaps = (whole - jacobian - parts.sum(axis=1))[usable]
         size = np.abs(parts[usable]).sum(axis=1).max(initial=0)
         slack = 1e-6 + 1e-9 * size
-        slack += (0.1 + 1e-3 * size) * self.reading.uses_solver
+        slack += (0.1 + 1e-3 * size) * self.stan.uses_solver
         if len(gaps) < min(2, len(whole)) or not np.ptp(gaps) <= slack:
             raise NotDerivable(Reason("terms_do_not_add_up"))
         return -float(np.median(gaps))
 
     def _for(self, outcome: str, product: Product) -> Rewrite:
-        return Rewrite(self.reading, product, {outcome: self.sizes[outcome]})
+        return Rewrite(self.stan, product, {outcome: self.sizes[outcome]})
 
     def observed(self, outcome: str) -> Floats:
         """An outcome's values, in the order of its terms."""
-        terms = self.reading.outcomes[outcome]
+        terms = self.stan.outcomes[outcome]
         if len(terms) == 1 and terms[0].density and not terms[0].guards:
-            known = self.reading.constants.value(terms[0].density.subject)
+            known = self.stan.constants.value(terms[0].density.subject)
             if np.shape(known) == (self.sizes[outcome],):
                 return np.asarray(known, dtype=float)
         rows = self._generate(self._for(outcome, "observed"), self._few)
@@ -155,7 +155,7 @@ class Deriver:
 
         With `trust_rng`, a density that has its own generator need not be enumerated.
         """
-        terms = self.reading.outcomes[outcome]
+        terms = self.stan.outcomes[outcome]
         audit = replace(self._for(outcome, "mass"), trust_rng=trust_rng)
         audit.code()  # Refuses at once what cannot be simulated at all.
         if all(

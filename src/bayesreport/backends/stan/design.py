@@ -9,9 +9,9 @@ from bayesreport.backends.protocol import SimulatedFits
 from bayesreport.backends.stan.binding import BoundProgram
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.finding_files import bind_program
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.refitter import StanRefitter
 from bayesreport.backends.stan.simulation_study import SimulationStudy, with_placeholders
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.variants import without_terms
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import digest
@@ -24,16 +24,16 @@ from bayesreport.project.plan import Content, canonical
 from bayesreport.reasons import Reason
 
 
-def _model(reading: Reading, priors: Iterable[Prior]) -> dict[str, str]:
+def _model(stan: StanModel, priors: Iterable[Prior]) -> dict[str, str]:
     """The program apart from the priors that are listed by themselves, and from what it
     generates."""
     listed = {prior.variable for prior in priors if prior.family != "unrecognised"}
     terms = [
         t
-        for t in reading.terms
+        for t in stan.terms
         if t.kind == "constant" or (t.kind == "prior" and t.about[0] in listed)
     ]
-    program = replace(without_terms(reading.program, terms), generated_quantities=())
+    program = replace(without_terms(stan.program, terms), generated_quantities=())
     statements = (*program.transformed_data, *program.transformed_parameters, *program.model)
     return {
         "statements": "\n".join(show_statement(each) for each, _ in leaves(statements)),
@@ -42,7 +42,7 @@ def _model(reading: Reading, priors: Iterable[Prior]) -> dict[str, str]:
 
 
 def _filled(bound: BoundProgram) -> BoundProgram:
-    return replace(bound, reading=with_placeholders(bound.reading))
+    return replace(bound, stan=with_placeholders(bound.stan))
 
 
 @dataclass(frozen=True)
@@ -55,24 +55,24 @@ class StanDesign:
     @cached_property
     def model(self) -> Model:
         """Its priors and likelihood."""
-        return describe(self.bound.reading)
+        return describe(self.bound.stan)
 
     @property
     def content(self) -> Content:
         """Its statements, and the sizes and constants among its data."""
-        reading = self.bound.reading
-        sizes = {k: v for k, v in reading.data.items() if getattr(v, "ndim", 1) == 0}
+        stan = self.bound.stan
+        sizes = {k: v for k, v in stan.data.items() if getattr(v, "ndim", 1) == 0}
         return {
-            "model": _model(reading, self.model.priors),
+            "model": _model(stan, self.model.priors),
             "data": {name: canonical(value.item()) for name, value in sizes.items()},
         }
 
     @property
     def obstacle(self) -> Reason | None:
         """Why nothing can be simulated from it."""
-        if _filled(self.bound).reading.missing:
+        if _filled(self.bound).stan.missing:
             return Reason("no_design_data")
-        if self.bound.reading.unclassified:
+        if self.bound.stan.unclassified:
             return Reason("inseparable_priors")
         dependent = [prior.parameter for prior in self.model.priors if prior.from_outcome]
         return Reason("prior_from_outcome", dependent[0]) if dependent else None

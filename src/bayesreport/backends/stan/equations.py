@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from bayesreport.backends.stan.flow import ELEMENTWISE, Definition
 from bayesreport.backends.stan.latent import is_copy
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.terms import Density, addends
 from bayesreport.language import syntax as s
 from bayesreport.language.printer import show
@@ -60,8 +60,8 @@ def _distributed(density: Density) -> str:
 
 
 class _Writer:
-    def __init__(self, reading: Reading) -> None:
-        self.reading, self.flow, self.complete = reading, reading.flow, not reading.unclassified
+    def __init__(self, stan: StanModel) -> None:
+        self.stan, self.flow, self.complete = stan, stan.flow, not stan.unclassified
 
     def _at(self, expr: Expr, index: Expr) -> Expr:
         """One element of a vector-valued expression."""
@@ -120,12 +120,12 @@ class _Writer:
         return _qualified(_distributed(density) + latex.EACH * bool(whole), guards)
 
     def _live(self, guards: tuple[s.Guard, ...]) -> tuple[s.Guard, ...]:
-        scalar = self.reading.constants.scalar
+        scalar = self.stan.constants.scalar
         return tuple(g for g in guards if not isinstance(g, Expr) or not scalar(g))
 
     def _read_early(self, variable: str, last: s.Statement) -> bool:
         """Whether a variable is used before its last assignment, and so has several values."""
-        program = self.reading.program
+        program = self.stan.program
         for statement, _ in s.leaves((*program.transformed_parameters, *program.model)):
             if statement is last:
                 break
@@ -158,7 +158,7 @@ class _Writer:
             added = step.value
             if (
                 step.value.text != "rep_vector"
-                or self.reading.constants.scalar(step.value.args[0]) != 0
+                or self.stan.constants.scalar(step.value.args[0]) != 0
             ):
                 added = step.value if same else self._at(step.value, target.args[1])
             elif len(steps) > 1:
@@ -180,7 +180,7 @@ class _Writer:
     def definitions(self, used: list[Expr]) -> list[Equation]:
         """Define what the densities use, and what those definitions use in turn."""
         given = {*self.flow.data, *self.flow.parameters}
-        fixed = set(s.declared(self.reading.program.transformed_data))
+        fixed = set(s.declared(self.stan.program.transformed_data))
         lines: list[Equation] = []
         for expr in used:
             for node in expr.walk():
@@ -214,16 +214,16 @@ class _Writer:
 
 
 def write_equations(
-    reading: Reading, priors: tuple[Prior, ...]
+    stan: StanModel, priors: tuple[Prior, ...]
 ) -> tuple[tuple[Equation, ...], bool]:
     """The equations, and whether they are the whole model."""
-    writer, used = _Writer(reading), []
+    writer, used = _Writer(stan), []
     lines: dict[str, list[Equation]] = {"likelihood": [], "hierarchy": [], "prior": []}
     simple = {prior.parameter: latex.prior_latex(prior) for prior in priors}
     spelt = {prior.variable for prior in priors if simple[prior.parameter] is None}
     lower = {prior.variable for prior in priors if prior.level != "top"}
-    for term in reading.terms:
-        latent = term.kind == "prior" and term.about[0] in reading.latent
+    for term in stan.terms:
+        latent = term.kind == "prior" and term.about[0] in stan.latent
         if term.kind == "constant" or (
             term.kind == "prior" and term.about[0] not in spelt and not latent
         ):
@@ -283,14 +283,14 @@ def write_equations(
     return short, writer.complete and len(kept) == len(lines) and len(short) == len(ordered)
 
 
-def link_of(reading: Reading, density: Density) -> str | None:
+def link_of(stan: StanModel, density: Density) -> str | None:
     """The link, where the family names one or its argument is wrapped in an inverse link."""
     family = FAMILIES.get(density.family)
     if family is None or family.link or not density.args:
         return family.link if family else None
     at = int(density.family == "binomial" and len(density.args) > 1)
     value = density.args[at]
-    if definitions := reading.flow.definitions.get(s.base_of(value) or ""):
+    if definitions := stan.flow.definitions.get(s.base_of(value) or ""):
         value = (
             definitions[-1].value if definitions[-1].op == "=" and len(definitions) == 1 else value
         )

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from bayesreport.backends.stan.binding import BoundProgram, bind
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import ReportError
 from bayesreport.fits.fit import Fit
 from bayesreport.language.parser import read_program
@@ -16,7 +16,7 @@ from bayesreport.reasons import Reason
 
 def bind_program(path: Path, data: Any, options: DataTable, outcomes: bool = True) -> BoundProgram:
     """A program with its data. With none given, the one JSON file beside it that fits is taken."""
-    bare = Reading(*read_program(path), {})
+    bare = StanModel(*read_program(path), {})
     if data is not None:
         name = str(data) if isinstance(data, str | Path) else "The data"
         return bind(bare, load_data(data, options.decimal), options, name, outcomes)
@@ -24,7 +24,7 @@ def bind_program(path: Path, data: Any, options: DataTable, outcomes: bool = Tru
 
 
 def data_beside(
-    bare: Reading, folder: Path, options: DataTable, outcomes: bool = True
+    bare: StanModel, folder: Path, options: DataTable, outcomes: bool = True
 ) -> BoundProgram:
     """With no such file, or more than one, the program stays without data."""
     found = []
@@ -49,7 +49,7 @@ def program_beside(inputs: Inputs, fit: Fit) -> tuple[Path | None, Reason | None
     fitting, reason = [], None
     for path in sorted((source if source.is_dir() else source.parent).glob("*.stan"))[:50]:
         try:
-            parameters = Reading(*read_program(path), {}).flow.parameters
+            parameters = StanModel(*read_program(path), {}).flow.parameters
         except ReportError:
             reason = Reason("program_unparsed", path.name)
             continue

@@ -93,11 +93,11 @@ def sort_out(flow: Flow, terms: list[Term]) -> list[Term]:
     }
     if not marked and not any(term.kind in ("likelihood", "observation") for term in terms):
         # With no other likelihood, the data that all these terms read must be the outcome.
-        reading = {term: read for term in odd if (read := arrays_in(flow, *term.inputs))}
-        if reading and set.intersection(*reading.values()):
+        stan = {term: read for term in odd if (read := arrays_in(flow, *term.inputs))}
+        if stan and set.intersection(*stan.values()):
             marked = {
                 term
-                for term in reading
+                for term in stan
                 if all(arrays_in(flow, each) for each in subjects[term])
                 and (term.loops or _all_of_data(flow, term))
             }

@@ -9,7 +9,7 @@ from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.derive import Deriver
 from bayesreport.backends.stan.exactness import is_distribution, likelihood_bends, prior_bends
 from bayesreport.backends.stan.priors import read_priors
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable
 from bayesreport.language.printer import show_program
 from bayesreport.model.description import Prior
@@ -21,10 +21,10 @@ from bayesreport.stats.arrays import Floats
 from bayesreport.stats.bayes_factor import bridge
 
 
-def _missing_constant(reading: Reading, prior: Prior) -> float:
+def _missing_constant(stan: StanModel, prior: Prior) -> float:
     """What must be added to a prior's own log density for it to integrate to 1 within
     its bounds."""
-    whole = math.prod(reading.constants.shape(reading.flow.parameters[prior.variable]) or ())
+    whole = math.prod(stan.constants.shape(stan.flow.parameters[prior.variable]) or ())
     count = whole if prior.parameter == prior.variable else len(prior.covers) or 1
     form, (title, _, cut) = marginal(replace(prior, constraint=None)), conventional(prior)
     if prior.constraint and OWN_CONSTRAINT.get(prior.family) == prior.constraint:
@@ -41,7 +41,7 @@ def _missing_constant(reading: Reading, prior: Prior) -> float:
         return count / prior.size * math.lgamma(prior.size + 1) - count * math.log(form.mass)
     if not prior.constraint and form:
         return -count * math.log(form.upper - form.lower if prior.family == "flat" else form.mass)
-    truncated = any(t.density and t.density.truncation for t in reading.priors_of(prior.variable))
+    truncated = any(t.density and t.density.truncation for t in stan.priors_of(prior.variable))
     if not prior.constraint and prior.family in FAMILIES and not cut and not truncated:
         return count * math.log(2) * title.startswith("Half-")
     raise NotDerivable(Reason("not_normalisable", prior.parameter))
@@ -49,29 +49,27 @@ def _missing_constant(reading: Reading, prior: Prior) -> float:
 
 def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float]:
     """By bridge sampling, with its Monte Carlo error."""
-    reading, workers = deriver.reading, deriver.workers
-    priors = read_priors(reading)
+    stan, workers = deriver.stan, deriver.workers
+    priors = read_priors(stan)
     if improper := [prior.parameter for prior in priors if prior.proper is False]:
         raise NotDerivable(Reason("improper", improper[0]))
     # Whether each outcome's own density is normalised is tested below.
-    bends = [*prior_bends(reading, priors), *likelihood_bends(reading, priors, reading.outcomes)]
+    bends = [*prior_bends(stan, priors), *likelihood_bends(stan, priors, stan.outcomes)]
     if bent := [name for bend in bends for name in bend.parameters]:
         raise NotDerivable(Reason("not_normalisable", bent[0]))
     # The mass that a censored value's bounds admit is its likelihood.
     constant = sum(
-        _missing_constant(reading, prior)
-        for prior in priors
-        if prior.variable not in reading.latent
+        _missing_constant(stan, prior) for prior in priors if prior.variable not in stan.latent
     )
-    for outcome, terms in reading.outcomes.items():
-        if reading.forms[outcome].weighted:
+    for outcome, terms in stan.outcomes.items():
+        if stan.forms[outcome].weighted:
             raise NotDerivable(Reason("weighted_likelihood"))
-        if not is_distribution(reading, outcome):
+        if not is_distribution(stan, outcome):
             if any(term.kind != "likelihood" for term in terms):
                 raise NotDerivable(Reason("unnormalised_likelihood", outcome))
             deriver.support(outcome, trust_rng=False)  # Refuses what is not shown to sum to 1.
     constant += deriver.dropped_constant()
-    code = show_program(replace(reading.program, generated_quantities=()))
+    code = show_program(replace(stan.program, generated_quantities=()))
     at_draws = workers.evaluate(engine.evaluate, code, deriver.data, deriver.values).result()
     count, size = at_draws.points.shape
     if not np.isfinite(at_draws.log_density).all() or count < max(400, 6 * size):

@@ -9,7 +9,7 @@ import numpy as np
 
 from bayesreport.backends.stan.constants import Data
 from bayesreport.backends.stan.handwritten import reads_values
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.structure import power_of, role_of, standardised
 from bayesreport.backends.stan.terms import LIKELIHOOD, Term
 from bayesreport.language import syntax as s
@@ -29,27 +29,27 @@ class _Unreadable(Exception):
     pass
 
 
-def read_priors(reading: Reading) -> tuple[Prior, ...]:
+def read_priors(stan: StanModel) -> tuple[Prior, ...]:
     """One for each parameter, or one for each of its parts where they differ."""
-    return tuple(p for name in reading.flow.parameters for p in _Parameter(reading, name).priors())
+    return tuple(p for name in stan.flow.parameters for p in _Parameter(stan, name).priors())
 
 
 class _Parameter:
-    def __init__(self, reading: Reading, name: str) -> None:
-        self.reading, self.name = reading, name
-        self.type = type = reading.flow.parameters[name]
-        self.shape = reading.constants.shape(type)
+    def __init__(self, stan: StanModel, name: str) -> None:
+        self.stan, self.name = stan, name
+        self.type = type = stan.flow.parameters[name]
+        self.shape = stan.constants.shape(type)
         lower, upper = (self._bound(type.bound(side)) for side in ("lower", "upper"))
         joint = type.base not in _PLAIN
-        order = reading.constants.scalar(type.sizes[0]) if joint and type.sizes else None
+        order = stan.constants.scalar(type.sizes[0]) if joint and type.sizes else None
         self.flat = Prior(
             parameter=name,
             family="flat",
             lower=0.0 if type.base == "positive_ordered" else lower,
             upper=upper,
             proper=type.base in _COMPACT or "stochastic" in type.base or None not in (lower, upper),
-            role=(role := role_of(reading, name)),
-            power=power_of(reading, name) if role == "scale" else 1,
+            role=(role := role_of(stan, name)),
+            power=power_of(stan, name) if role == "scale" else 1,
             constraint=type.base if joint else None,
             size=None if order is None else int(order),
             from_outcome=self._from_outcome(*(value for _, value in type.bounds)),
@@ -58,7 +58,7 @@ class _Parameter:
     def priors(self) -> list[Prior]:
         if self.shape and 0 in self.shape:
             return []
-        mine = [t for t in self.reading.terms if self.name in t.about and t.kind not in LIKELIHOOD]
+        mine = [t for t in self.stan.terms if self.name in t.about and t.kind not in LIKELIHOOD]
         own = [term for term in mine if term.kind == "prior"]
         # An unclassified term may be this parameter's prior. Where it has another, that one stands.
         odd = [term for term in mine if term.kind == "unclassified" and not self._observes(term)]
@@ -72,11 +72,11 @@ class _Parameter:
             return [self._unrecognised([*own, *doubts], self.flat)]
 
     def _observes(self, term: Term) -> bool:
-        joined = [each.density for each in self.reading.latent.values()]
+        joined = [each.density for each in self.stan.latent.values()]
         return term.of_data or term.density in joined
 
     def _unrecognised(self, terms: list[Term], like: Prior) -> Prior:
-        flow = self.reading.flow
+        flow = self.stan.flow
         args = [arg for term in terms if term.density for arg in term.density.args]
         level: Level = "hierarchical" if flow.parameters_of(*args) else "top"
         statement: str | None = " ".join(dict.fromkeys(term.quoted for term in terms))
@@ -87,8 +87,8 @@ class _Parameter:
 
     def _by_row(self, term: Term) -> bool:
         """Whether there is an element for each observation, with that row's data as arguments."""
-        flow = self.reading.flow
-        rows = {flow.data[name].shape[:1] for name in self.reading.outcome_data}
+        flow = self.stan.flow
+        rows = {flow.data[name].shape[:1] for name in self.stan.outcome_data}
         assert term.density is not None
         read = flow.data_of(*term.density.args, summaries=False)
         size = self.type.shape[:1]
@@ -96,10 +96,10 @@ class _Parameter:
         return named and size in rows and any(flow.data[name].shape[:1] == size for name in read)
 
     def _from_outcome(self, *exprs: Expr) -> bool:
-        return bool(self.reading.flow.roots(*exprs) & self.reading.outcome_data)
+        return bool(self.stan.flow.roots(*exprs) & self.stan.outcome_data)
 
     def _argument(self, expr: Expr, scope: Data | None = None) -> Argument:
-        constants = self.reading.constants
+        constants = self.stan.constants
         if (value := constants.scalar(expr, scope)) is not None:
             return value
         vector = constants.value(expr, scope)
@@ -112,13 +112,13 @@ class _Parameter:
         return None if value in (math.inf, -math.inf) else value
 
     def _prior(self, term: Term, scope: Data | None = None) -> Prior:
-        density, flow = term.density, self.reading.flow
+        density, flow = term.density, self.stan.flow
         assert density is not None
         family = FAMILIES.get(density.family)
         if family is None or len(family.arguments) != len(density.args) or term.conditions:
             raise _Unreadable
         # One value with a vector of arguments has a product of densities.
-        sizes = [np.size(self.reading.constants.value(arg, scope)) for arg in density.args]
+        sizes = [np.size(self.stan.constants.value(arg, scope)) for arg in density.args]
         many = max(sizes, default=1) > 1 or any(map(flow.rank, density.args))
         if many and flow.rank(density.subject) == 0:
             raise _Unreadable
@@ -148,7 +148,7 @@ class _Parameter:
         )
         if by_row or flow.parameters_of(*density.args):
             return replace(prior, level="hierarchical")
-        return replace(prior, level="standardised") if standardised(self.reading, prior) else prior
+        return replace(prior, level="standardised") if standardised(self.stan, prior) else prior
 
     def _spans(self, term: Term) -> bool:
         """Whether a term covers each element once, by its form alone."""
@@ -172,12 +172,12 @@ class _Parameter:
         assert term.density is not None and self.shape is not None
         positions = np.arange(math.prod(self.shape)).reshape(self.shape)
         subject, indices = _unwrap(term.density.subject)
-        turns = self.reading.constants.turns(term.loops)
+        turns = self.stan.constants.turns(term.loops)
         if subject.op != "name" or turns is None:
             raise _Unreadable
         for scope in turns:
             try:
-                yield self.reading.constants.select(positions, indices, scope).ravel(), scope
+                yield self.stan.constants.select(positions, indices, scope).ravel(), scope
             except (LookupError, ValueError, TypeError, ArithmeticError):
                 raise _Unreadable from None
 
@@ -209,7 +209,7 @@ class _Parameter:
         """A vector of arguments gives each element its own."""
         assert term.density is not None
         prior = self._prior(term, scope)
-        values = [self.reading.constants.value(arg, scope) for arg in term.density.args]
+        values = [self.stan.constants.value(arg, scope) for arg in term.density.args]
         separable = FAMILIES[prior.family].support != "joint" and len(self.shape or ()) <= 1 + len(
             scope
         )

@@ -8,8 +8,8 @@ from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.design import StanDesign
 from bayesreport.backends.stan.finding_files import bind_program, data_beside
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.refitter import StanRefitter
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import ReportError
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import digest
@@ -28,8 +28,8 @@ class ProgramFile:
     path: Path
 
     @cached_property
-    def _bare(self) -> Reading:
-        return Reading(*read_program(self.path), {})
+    def _bare(self) -> StanModel:
+        return StanModel(*read_program(self.path), {})
 
     @property
     def text(self) -> str:
@@ -49,10 +49,10 @@ class ProgramFile:
     def describe(self, data: Path | None) -> Model:
         """Priors, likelihood and equations."""
         if data and data.suffix.lower() != ".json":
-            return describe(bind_program(self.path, data, DataTable()).reading)
+            return describe(bind_program(self.path, data, DataTable()).stan)
         bare = self._bare
         values = conform(read_json(data), bare.flow, str(data), set(bare.flow.data)) if data else {}
-        return describe(Reading(bare.program, bare.code, values))
+        return describe(StanModel(bare.program, bare.code, values))
 
     def design(self, inputs: Inputs) -> StanDesign:
         """With all its data but the outcomes."""
@@ -62,12 +62,10 @@ class ProgramFile:
         """With the data given, or else those beside the program or the draws."""
         options = inputs.project.data
         bound = bind_program(self.path, inputs.data, options)
-        if bound.reading.missing and isinstance(inputs.fit, list):
+        if bound.stan.missing and isinstance(inputs.fit, list):
             source = inputs.fit[0]
-            bound = data_beside(
-                bound.reading, source if source.is_dir() else source.parent, options
-            )
-        if inputs.fit is None and (missing := bound.reading.missing):
+            bound = data_beside(bound.stan, source if source.is_dir() else source.parent, options)
+        if inputs.fit is None and (missing := bound.stan.missing):
             raise ReportError(
                 f"{self.path} needs data ({', '.join(missing)}). Give them with --data."
             )

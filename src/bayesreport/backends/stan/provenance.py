@@ -26,7 +26,7 @@ _SOLVER_SLACK = 0.1
 
 def deterministic(deriver: Deriver) -> list[str]:
     """The transformed parameters and generated quantities that a draw fixes."""
-    program, flow = deriver.reading.program, deriver.reading.flow
+    program, flow = deriver.stan.program, deriver.stan.flow
     names = s.declared((*program.transformed_parameters, *program.generated_quantities))
     # A rounded draw can tip a comparison, so whole-number results are not held to it.
     real = (
@@ -39,7 +39,7 @@ def compare(
     deriver: Deriver, raw: Values, log_density: Floats | None, stored: Values
 ) -> Consistency:
     """`raw` holds the parameters as they were stored, and `stored` other variables of the fit."""
-    reading = deriver.reading
+    stan = deriver.stan
     rows = spread_out(count_draws(raw), _DRAWS)
     draws, rng = take(raw, rows), np.random.default_rng(0)
     digits = max(stored_digits(array) for array in draws.values())
@@ -48,12 +48,12 @@ def compare(
         for _ in range(_SHAKES)
     ]
     batch = {name: np.concatenate([each[name] for each in (draws, *shaken)]) for name in draws}
-    generated = set(s.declared(reading.program.generated_quantities)) & set(stored)
-    program = reading.program if generated else replace(reading.program, generated_quantities=())
+    generated = set(s.declared(stan.program.generated_quantities)) & set(stored)
+    program = stan.program if generated else replace(stan.program, generated_quantities=())
     result = deriver.workers.evaluate(
-        engine.evaluate, show_program(program), deriver.data, project(reading, batch), tuple(stored)
+        engine.evaluate, show_program(program), deriver.data, project(stan, batch), tuple(stored)
     ).result()
-    solver = _SOLVER_SLACK * reading.uses_solver
+    solver = _SOLVER_SLACK * stan.uses_solver
 
     def allowance(ours: Floats, theirs: Floats, relative: float) -> Floats:
         noise = np.nan_to_num(np.abs(ours[1:] - ours[0]), posinf=0).max(axis=0)
@@ -82,7 +82,7 @@ def compare(
     found = Consistency(draws=len(rows), stored=tuple(outputs), stored_differ=tuple(differ))
     if log_density is None:
         return replace(found, untested=Reason("no_log_density"))
-    if any(type.base == "unit_vector" for type in reading.flow.parameters.values()):
+    if any(type.base == "unit_vector" for type in stan.flow.parameters.values()):
         return replace(
             found,
             untested=Reason("unit_vector"),

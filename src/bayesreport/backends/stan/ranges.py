@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.language import syntax as s
 from bayesreport.language.syntax import Expr
 from bayesreport.model.description import Prior
@@ -51,8 +51,8 @@ def _product(a: Span, b: Span) -> Span:
 class Ranges:
     """Interval arithmetic. A span may be wider than the truth, and is never narrower."""
 
-    def __init__(self, reading: Reading, priors: Iterable[Prior]) -> None:
-        self._flow, self._constants = reading.flow, reading.constants
+    def __init__(self, stan: StanModel, priors: Iterable[Prior]) -> None:
+        self._flow, self._constants = stan.flow, stan.constants
         self._known: dict[str, Span] = {}
         self._supports: dict[str, list[Span]] = {}
         for prior in priors:

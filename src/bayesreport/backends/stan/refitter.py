@@ -17,9 +17,9 @@ from bayesreport.backends.stan.flow import RANDOM
 from bayesreport.backends.stan.job import StanJob
 from bayesreport.backends.stan.marginal_likelihood import log_marginal_likelihood
 from bayesreport.backends.stan.outcomes import require_alike
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.rounding import project
 from bayesreport.backends.stan.simulate import draw_priors
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.variants import with_priors
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import fit_from_columns
@@ -47,14 +47,14 @@ class StanRefitter:
     sampler: str
 
     @property
-    def reading(self) -> Reading:
+    def stan(self) -> StanModel:
         """The program with its data."""
-        return self.bound.reading
+        return self.bound.stan
 
     @cached_property
     def model(self) -> Model:
         """The model under its own priors."""
-        return describe(self.reading)
+        return describe(self.stan)
 
     @cached_property
     def levels(self) -> dict[str, tuple[tuple[str, ...] | None, ...]]:
@@ -64,11 +64,11 @@ class StanRefitter:
     @cached_property
     def data(self) -> str:
         """The data, as the engine takes them."""
-        return to_json(self.reading.data)
+        return to_json(self.stan.data)
 
     def job(self, changes: Changes, sampling: Sampling) -> Job:
         """The program is printed afresh, so that its layout and comments are no part of the job."""
-        program = with_priors(self.reading, changes) if changes else self.reading.program
+        program = with_priors(self.stan, changes) if changes else self.stan.program
         return StanJob(show_program(program), self.data, sampling, self.sampler)
 
     def finish(self, sampled: Sampled, predictions: bool = False) -> Fit:
@@ -80,11 +80,11 @@ class StanRefitter:
 
     def log_ratio(self, fit: Fit, changes: Changes) -> Floats:
         """The difference between two programs that have no likelihood."""
-        old, new = (with_priors(self.reading, each, likelihood=False) for each in ((), changes))
+        old, new = (with_priors(self.stan, each, likelihood=False) for each in ((), changes))
         if s.declared(old.parameters) != s.declared(new.parameters):
             raise NotDerivable(Reason("other_bounds"))
         require_no_new_values(self.model, changes)
-        values = project(self.reading, parameter_values(self.reading, fit.posterior)[0])
+        values = project(self.stan, parameter_values(self.stan, fit.posterior)[0])
         before, after = (
             self.runner.workers.evaluate(
                 engine.log_density, show_program(program), self.data, values
@@ -95,13 +95,13 @@ class StanRefitter:
 
     def log_marginal(self, fit: Fit, changes: Changes) -> tuple[float, float]:
         """By bridge sampling."""
-        code = show_program(with_priors(self.reading, changes))
-        reading = Reading(parse_program(code), code, self.reading.data)
-        values, missing = parameter_values(reading, fit.posterior)
+        code = show_program(with_priors(self.stan, changes))
+        stan = StanModel(parse_program(code), code, self.stan.data)
+        values, missing = parameter_values(stan, fit.posterior)
         if missing or fit.settings.kind != "mcmc":
             raise NotDerivable(Reason("parameters_missing"))
         return log_marginal_likelihood(
-            Deriver(reading, project(reading, values), self.runner.workers), fit.posterior.chains
+            Deriver(stan, project(stan, values), self.runner.workers), fit.posterior.chains
         )
 
     def prior_values(self, changes: Changes, count: int, seed: int) -> tuple[Values, Fit | None]:
@@ -109,11 +109,11 @@ class StanRefitter:
         priors = changed(self.model, changes).priors
         if improper := [prior.parameter for prior in priors if prior.proper is False]:
             raise NotDerivable(Reason("improper", improper[0]))
-        if any(each.bounded and each.count != 0 for each in self.reading.latent.values()):
+        if any(each.bounded and each.count != 0 for each in self.stan.latent.values()):
             raise NotDerivable(Reason("censored_parameters"))
-        program = with_priors(self.reading, changes, likelihood=False)
+        program = with_priors(self.stan, changes, likelihood=False)
         try:
-            return draw_priors(self.reading, priors, count, seed), None
+            return draw_priors(self.stan, priors, count, seed), None
         except NotDerivable:
             sampling = Sampling(4, 1000, -(-count // 4), 5, seed, 0.95, 10)
             job = StanJob(show_program(program), self.data, sampling, self.sampler)
@@ -121,14 +121,14 @@ class StanRefitter:
         if isinstance(result, Reason):
             raise NotDerivable(result)
         fit = self.finish(result)
-        return parameter_values(self.reading, fit.posterior)[0], fit
+        return parameter_values(self.stan, fit.posterior)[0], fit
 
     def simulate(self, changes: Changes, count: int, seed: int) -> Simulation:
         """Draw from the priors, and simulate outcomes."""
-        reading = self.reading
-        if any(map(reading.conditional, reading.outcomes)):
+        stan = self.stan
+        if any(map(stan.conditional, stan.outcomes)):
             raise NotDerivable(Reason("conditional_outcome"))
-        require_alike(reading)
+        require_alike(stan)
         values, chains = self.prior_values(changes, count, seed)
         return Simulation(
             draws=self.stored(values), outcomes=self.outcomes(values, count, seed), chains=chains
@@ -136,20 +136,20 @@ class StanRefitter:
 
     def outcomes(self, values: Values, count: int, seed: int) -> dict[str, Floats]:
         """Simulate each outcome from draws of the parameters."""
-        require_alike(self.reading)
-        deriver = Deriver(self.reading, values, self.runner.workers)
+        require_alike(self.stan)
+        deriver = Deriver(self.stan, values, self.runner.workers)
         return {name: deriver.replicates(name, count, seed) for name in deriver.sizes}
 
     def replicates(self, fit: Fit, count: int) -> dict[str, Floats]:
         """Simulate each outcome from draws that were made elsewhere."""
-        values, missing = parameter_values(self.reading, fit.posterior)
+        values, missing = parameter_values(self.stan, fit.posterior)
         if missing:
             raise NotDerivable(Reason("parameter_absent", missing[0]))
-        return self.outcomes(project(self.reading, values), count, 1)
+        return self.outcomes(project(self.stan, values), count, 1)
 
     def stored(self, values: Values) -> Draws:
         """The parameters with what the program computes from them, as one chain."""
-        program, flow = self.reading.program, self.reading.flow
+        program, flow = self.stan.program, self.stan.flow
         names = s.declared((*program.transformed_parameters, *program.generated_quantities))
         wanted = tuple(
             name
@@ -158,7 +158,7 @@ class StanRefitter:
         )
         code = show_program(replace(program, model=()))
         result = self.runner.workers.evaluate(
-            engine.evaluate, code, self.data, project(self.reading, values), wanted
+            engine.evaluate, code, self.data, project(self.stan, values), wanted
         ).result()
         arrays = {**values, **engine.by_variable(result.names, result.outputs)}
         return Draws.from_arrays({name: array[None] for name, array in arrays.items()})

@@ -9,7 +9,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.terms import Density, Term, density_of
 from bayesreport.backends.stan.variates import SCALAR_ONLY, Scalar, simulation, variate
 from bayesreport.errors import NotDerivable
@@ -36,10 +36,10 @@ _SUMMED = ("prior", "indirect", "censored")
 _WHOLE_ARGUMENTS = ("probabilities", "thresholds")
 
 
-def _is_discrete(reading: Reading, family: str) -> bool:
+def _is_discrete(stan: StanModel, family: str) -> bool:
     if family in FAMILIES:
         return FAMILIES[family].support == "count" or family.startswith("multinomial")
-    return f"{family}_lpmf" in reading.flow.functions or family in (
+    return f"{family}_lpmf" in stan.flow.functions or family in (
         "hypergeometric",
         "discrete_range",
     )
@@ -52,7 +52,7 @@ class Rewrite:
     `support` is the range over which a user's discrete density is enumerated, perhaps with no end.
     """
 
-    reading: Reading
+    stan: StanModel
     product: Product
     sizes: Mapping[str, int]
     support: tuple[int, int | None] = (0, None)
@@ -62,19 +62,19 @@ class Rewrite:
     @property
     def prior_groups(self) -> list[str]:
         """The parameters whose log priors a `log_lik` program gives, after the pointwise terms."""
-        return list(dict.fromkeys(t.about[0] for t in self.reading.terms if t.kind in _SUMMED))
+        return list(dict.fromkeys(t.about[0] for t in self.stan.terms if t.kind in _SUMMED))
 
     def code(self) -> str:
         """The program. Its generated quantities are one vector, `br_out`."""
-        reading, program = self.reading, self.reading.program
+        stan, program = self.stan, self.stan.program
         total = len(self.sizes) if self.product == "count" else sum(self.sizes.values())
         total += len(self.prior_groups) * (self.product == "log_lik")
         starts = [sum(list(self.sizes.values())[:i]) for i in range(len(self.sizes))]
         counters = [s.Simple(f"int br_at{i} = {start};") for i, start in enumerate(starts)]
         by_statement: dict[s.Statement, list[Term]] = {}
-        for term in reading.terms:
+        for term in stan.terms:
             by_statement.setdefault(term.statement, []).append(term)
-        grouped = {t.loops[-1]: t.about[0] for t in reading.terms if t.kind == "observation"}
+        grouped = {t.loops[-1]: t.about[0] for t in stan.terms if t.kind == "observation"}
 
         def change(statement: s.Statement) -> s.Body | None:
             if isinstance(statement, s.Declare):
@@ -123,15 +123,15 @@ class Rewrite:
 
     def _whole(self, term: Term) -> str:
         if term.value != s.NONE or term.density is None:
-            scalar = term.density or self.reading.flow.rank(term.value) == 0
+            scalar = term.density or self.stan.flow.rank(term.value) == 0
             return show(term.value) if scalar else f"sum(br_reals({show(term.value)}, 1))"
         d = term.density
-        discrete, cut = _is_discrete(self.reading, d.family), tuple(map(show, d.truncation))
+        discrete, cut = _is_discrete(self.stan, d.family), tuple(map(show, d.truncation))
         whole = Scalar(d.family, discrete, show(d.subject), tuple(map(show, d.args)), cut)
-        if not cut or not self.reading.flow.parameters_of(*d.args, *d.truncation):
+        if not cut or not self.stan.flow.parameters_of(*d.args, *d.truncation):
             # With fixed arguments a truncation's share is a constant, which is added elsewhere.
             return replace(whole, truncation=() if term.kind == "prior" else cut).log_density()
-        if any(self.reading.flow.rank(e) != 0 for e in (d.subject, *d.args)):
+        if any(self.stan.flow.rank(e) != 0 for e in (d.subject, *d.args)):
             raise NotDerivable(Reason("vectorised_truncation"))
         return whole.log_density()
 
@@ -151,8 +151,8 @@ class Rewrite:
         return self._pointwise(term, term.density, at)
 
     def _pointwise(self, term: Term, density: Density, at: str) -> str:
-        flow, family = self.reading.flow, FAMILIES.get(density.family)
-        discrete = _is_discrete(self.reading, density.family)
+        flow, family = self.stan.flow, FAMILIES.get(density.family)
+        discrete = _is_discrete(self.stan, density.family)
         y, args = show(density.subject), [*map(show, density.args)]
         cut = tuple(map(show, density.truncation))
         rank = flow.rank(density.subject)
@@ -215,7 +215,7 @@ class Rewrite:
         return f"{at} += 1;" + f" br_out[{at}] = {value};" * (self.product != "count")
 
     def _simulate(self, scalar: Scalar, slot: str) -> str:
-        own = self.trust_rng and f"{scalar.family}_rng" in self.reading.flow.functions
+        own = self.trust_rng and f"{scalar.family}_rng" in self.stan.flow.functions
         return simulation(scalar, slot, own, self.support, self.product == "mass", self.beyond)
 
     def _mixture(self, term: Term, slot: str) -> str:
@@ -224,7 +224,7 @@ class Rewrite:
             [density_of(arg) for arg in term.value.args[1:]] if term.value.text == "log_mix" else []
         )
         known = [each for each in parts if each]
-        alone = len(self.reading.outcomes[term.about[0]]) == 1
+        alone = len(self.stan.outcomes[term.about[0]]) == 1
         if not (alone and len(parts) == len(known) == 2 and known[0].subject == known[1].subject):
             raise NotDerivable(Reason("mixture"))
         if self.product == "observed":
@@ -232,7 +232,7 @@ class Rewrite:
         first, second = (
             self._simulate(
                 Scalar(
-                    d.family, _is_discrete(self.reading, d.family), "", tuple(map(show, d.args)), ()
+                    d.family, _is_discrete(self.stan, d.family), "", tuple(map(show, d.args)), ()
                 ),
                 slot,
             )

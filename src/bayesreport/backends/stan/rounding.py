@@ -3,7 +3,7 @@
 import numpy as np
 
 from bayesreport.backends.stan.engine import Values
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.stats.arrays import Floats
 
 
@@ -23,11 +23,11 @@ def stored_digits(values: Floats) -> int:
     return next(same, 16)
 
 
-def project(reading: Reading, values: Values) -> dict[str, Floats]:
+def project(stan: StanModel, values: Values) -> dict[str, Floats]:
     """Move rounded draws back onto their constraints, which Stan checks to eight digits."""
     moved = dict(values)
     for name, x in values.items():
-        type = reading.flow.parameters[name]
+        type = stan.flow.parameters[name]
         if not x.size:
             continue
         if type.base in ("simplex", "row_stochastic_matrix", "column_stochastic_matrix"):
@@ -45,7 +45,7 @@ def project(reading: Reading, values: Values) -> dict[str, Floats]:
             tied = np.cumsum(np.diff(x, axis=-1, prepend=-np.inf) <= 0, axis=-1)
             x = x + tied * 1e-12 * np.abs(x)
         for side, inward in (("lower", np.inf), ("upper", -np.inf)):
-            limit = reading.constants.scalar(bound) if (bound := type.bound(side)) else None
+            limit = stan.constants.scalar(bound) if (bound := type.bound(side)) else None
             if limit is not None:
                 x = np.where(
                     x == limit, limit + np.sign(inward) * 1e-12 * (abs(limit) or 1e-288), x

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayesreport.backends.stan.exactness import prior_bends, with_ancestors
 from bayesreport.backends.stan.priors import read_priors
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.language.syntax import Expr
 from bayesreport.model.description import Prior
@@ -60,14 +60,14 @@ def _top_level(rng: np.random.Generator, prior: Prior, shape: tuple[int, ...]) -
 
 def _hierarchical(
     rng: np.random.Generator,
-    reading: Reading,
+    stan: StanModel,
     prior: Prior,
     shape: tuple[int, ...],
     drawn: dict[str, Floats],
 ) -> Floats:
     from scipy import stats
 
-    term, *others = reading.priors_of(prior.variable)
+    term, *others = stan.priors_of(prior.variable)
     assert term.density is not None
     make = FAMILIES[prior.family].scipy
     # Cut by a bound, the density loses a share that depends on its parameters, which bends theirs.
@@ -79,7 +79,7 @@ def _hierarchical(
     scopes = [{name: values[i] for name, values in drawn.items()} for i in range(shape[0])]
 
     def argument(expr: Expr) -> Floats:
-        values = [reading.constants.value(expr, scope) for scope in scopes]
+        values = [stan.constants.value(expr, scope) for scope in scopes]
         if any(value is None for value in values) or np.shape(values[0]) not in ((), shape[1:]):
             raise NotDerivable(Reason("no_direct_draws", prior.parameter))
         return np.array([np.broadcast_to(value, shape[1:]) for value in values])
@@ -88,7 +88,7 @@ def _hierarchical(
 
 
 def draw_priors(
-    reading: Reading,
+    stan: StanModel,
     priors: Sequence[Prior],
     count: int,
     seed: int,
@@ -96,13 +96,13 @@ def draw_priors(
 ) -> dict[str, Floats]:
     """Draws shaped (draw, ...), with some parameters `fixed`. Of priors that overlap,
     the first stands."""
-    rng, flow, drawn = np.random.default_rng(seed), reading.flow, dict[str, Floats]()
-    shapes = {name: reading.constants.shape(type) for name, type in flow.parameters.items()}
+    rng, flow, drawn = np.random.default_rng(seed), stan.flow, dict[str, Floats]()
+    shapes = {name: stan.constants.shape(type) for name, type in flow.parameters.items()}
     if unsized := [name for name, shape in shapes.items() if shape is None]:
         raise NotDerivable(Reason("size_unknown", unsized[0]))
-    priors = [*priors, *(p for p in read_priors(reading) if p.variable in reading.latent)]
-    bent = {name for bend in prior_bends(reading, priors) for name in bend.parameters}
-    if changed := sorted(with_ancestors(reading, bent - set(fixed or ())) - set(fixed or ())):
+    priors = [*priors, *(p for p in read_priors(stan) if p.variable in stan.latent)]
+    bent = {name for bend in prior_bends(stan, priors) for name in bend.parameters}
+    if changed := sorted(with_ancestors(stan, bent - set(fixed or ())) - set(fixed or ())):
         raise NotDerivable(Reason("no_direct_draws", changed[0]))
     waiting = {name: (count, *shape) for name, shape in shapes.items() if shape is not None}
     for name, value in (fixed or {}).items():
@@ -115,7 +115,7 @@ def draw_priors(
             name: flow.parameters_of(
                 *(
                     a
-                    for t in reading.terms
+                    for t in stan.terms
                     if t.kind == "prior" and t.about == (name,) and t.density
                     for a in t.density.args
                 )
@@ -133,7 +133,7 @@ def draw_priors(
                 and prior.parameter == name
                 and prior.family in FAMILIES
             ):
-                values = _hierarchical(rng, reading, prior, shape, drawn)
+                values = _hierarchical(rng, stan, prior, shape, drawn)
             elif prior.parameter == name:
                 values = _top_level(rng, prior, shape)
             else:

@@ -11,8 +11,8 @@ import numpy as np
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.derive import Deriver, count_draws, take
 from bayesreport.backends.stan.flow import RANDOM, Flow
-from bayesreport.backends.stan.reading import Reading
 from bayesreport.backends.stan.rounding import stored_digits
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.terms import LIKELIHOOD
 from bayesreport.backends.stan.variants import without_terms
 from bayesreport.errors import NotDerivable
@@ -30,11 +30,11 @@ def _precision(stored: Floats) -> float:
     return min(0.01, 100 * 10.0 ** -min(stored_digits(stored), 8))
 
 
-def _groupings(reading: Reading, terms: int, groups: int) -> Iterator[Ints]:
+def _groupings(stan: StanModel, terms: int, groups: int) -> Iterator[Ints]:
     if terms % groups == 0:
         yield np.arange(terms) // (terms // groups)
         yield np.arange(terms) % groups
-    for values in reading.data.values():
+    for values in stan.data.values():
         if not isinstance(values, np.ndarray) or values.ndim != 1 or values.dtype.kind != "i":
             continue
         if len(values) == terms:
@@ -43,11 +43,11 @@ def _groupings(reading: Reading, terms: int, groups: int) -> Iterator[Ints]:
             yield np.repeat(np.arange(groups), values)
 
 
-def same_likelihood(reading: Reading, stored: Floats, derived: Floats) -> bool:
+def same_likelihood(stan: StanModel, stored: Floats, derived: Floats) -> bool:
     """Whether stored terms (term, draw) are the derived ones, or the same in other groups."""
     rows = spread_out(derived.shape[1], _DRAWS)
     theirs, ours = stored[:, rows].astype(float), derived[:, rows].astype(float)
-    slack = _precision(theirs) + 0.01 * reading.uses_solver
+    slack = _precision(theirs) + 0.01 * stan.uses_solver
 
     def close(one: Floats, other: Floats) -> bool:
         return one.shape == other.shape and np.allclose(one, other, slack, slack)
@@ -57,7 +57,7 @@ def same_likelihood(reading: Reading, stored: Floats, derived: Floats) -> bool:
     if len(theirs) > len(ours):
         # A term that is always 0 stands for a value that was left out, and is no observation.
         return bool(theirs.any(axis=1).all()) and close(theirs.sum(axis=0), ours.sum(axis=0))
-    for codes in _groupings(reading, len(ours), len(theirs)) if len(theirs) > 1 else ():
+    for codes in _groupings(stan, len(ours), len(theirs)) if len(theirs) > 1 else ():
         sums = np.zeros((codes.max() + 1, len(rows)))
         np.add.at(sums, codes, ours)
         if close(theirs, sums):
@@ -67,12 +67,12 @@ def same_likelihood(reading: Reading, stored: Floats, derived: Floats) -> bool:
 
 def tracks_density(deriver: Deriver, stored: Floats) -> bool | None:
     """Whether stored terms add up to the log density less its priors. None if that is unknown."""
-    reading = deriver.reading
+    stan = deriver.stan
     rows = spread_out(count_draws(deriver.values), _DRAWS)
     values, theirs = take(deriver.values, rows), stored[:, rows].astype(float)
-    known = [term for term in reading.terms if term.kind in LIKELIHOOD or term.of_data]
-    doubts = [term for term in reading.unclassified if not term.of_data]
-    program = replace(reading.program, generated_quantities=())
+    known = [term for term in stan.terms if term.kind in LIKELIHOOD or term.of_data]
+    doubts = [term for term in stan.unclassified if not term.of_data]
+    program = replace(stan.program, generated_quantities=())
 
     def density(program: s.Program) -> Floats:
         code = show_program(program)
@@ -84,7 +84,7 @@ def tracks_density(deriver: Deriver, stored: Floats) -> bool | None:
         for likelihood in [known, [*known, *doubts]][: 1 + bool(doubts)]:
             gaps = whole - density(without_terms(program, likelihood)) - theirs.sum(axis=0)
             gaps = gaps[np.isfinite(gaps)]
-            if len(gaps) > len(rows) / 2 and np.ptp(gaps) <= slack + 0.1 * reading.uses_solver:
+            if len(gaps) > len(rows) / 2 and np.ptp(gaps) <= slack + 0.1 * stan.uses_solver:
                 return True
     except NotDerivable:
         return None
@@ -92,36 +92,36 @@ def tracks_density(deriver: Deriver, stored: Floats) -> bool | None:
     return None if any(t.value == s.NONE and t.density is None for t in doubts) else False
 
 
-def _behind(reading: Reading, variable: str) -> set[str]:
+def _behind(stan: StanModel, variable: str) -> set[str]:
     # Without the model block, whose local names the generated quantities may use again.
-    return Flow(replace(reading.program, model=())).roots(s.name(variable))
+    return Flow(replace(stan.program, model=())).roots(s.name(variable))
 
 
-def _modelled(reading: Reading) -> set[str]:
+def _modelled(stan: StanModel) -> set[str]:
     """The data that the density reads, and the sizes of those data."""
-    flow = reading.flow
-    read = [value for term in reading.terms for value in term.inputs]
-    read += [loop.over for term in reading.terms for loop in term.loops]
+    flow = stan.flow
+    read = [value for term in stan.terms for value in term.inputs]
+    read += [loop.over for term in stan.terms for loop in term.loops]
     data = flow.data_of(*read)
     types = [*(flow.data[name] for name in data), *flow.parameters.values()]
     return data | flow.data_of(*(size for type in types for size in type.shape))
 
 
-def of_modelled_data(reading: Reading, variable: str) -> bool:
+def of_modelled_data(stan: StanModel, variable: str) -> bool:
     """Whether a variable depends on data that the model reads, and on no others."""
-    data = _behind(reading, variable) & set(reading.flow.data)
-    return any(reading.flow.data[name].shape for name in data) and data <= _modelled(reading)
+    data = _behind(stan, variable) & set(stan.flow.data)
+    return any(stan.flow.data[name].shape for name in data) and data <= _modelled(stan)
 
 
-def may_replicate(reading: Reading, variable: str, outcome: str) -> bool:
+def may_replicate(stan: StanModel, variable: str, outcome: str) -> bool:
     """Whether a generated quantity is random, has an outcome's size, and reads no new data."""
-    flow, roots = reading.flow, _behind(reading, variable)
-    type = s.declared(reading.program.generated_quantities).get(variable)
+    flow, roots = stan.flow, _behind(stan, variable)
+    type = s.declared(stan.program.generated_quantities).get(variable)
     if type is None or outcome not in flow.types or RANDOM not in roots:
         return False
-    shapes = [reading.constants.shape(each) or each.shape for each in (type, flow.types[outcome])]
-    modelled = _modelled(reading)
-    of_model = outcome in modelled or outcome in reading.outcomes
+    shapes = [stan.constants.shape(each) or each.shape for each in (type, flow.types[outcome])]
+    modelled = _modelled(stan)
+    of_model = outcome in modelled or outcome in stan.outcomes
     posterior = bool(roots & set(flow.parameters))
     return of_model and posterior and shapes[0] == shapes[1] and roots & set(flow.data) <= modelled
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from bayesreport.backends.stan.priors import read_priors
-from bayesreport.backends.stan.reading import Reading
+from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.terms import LIKELIHOOD, Term, addends
 from bayesreport.errors import NotDerivable
 from bayesreport.language import syntax as s
@@ -61,13 +61,13 @@ def _statements(subject: str, prior: Prior, type: s.Type, depth: int) -> s.Body:
     )
 
 
-def _bounded(reading: Reading, type: s.Type, prior: Prior) -> s.Type:
+def _bounded(stan: StanModel, type: s.Type, prior: Prior) -> s.Type:
     """Narrow a declaration to a new prior's support, or the sampler would keep leaving it."""
     bounds = dict(type.bounds)
     low, high = support(prior)
     low = max(low, prior.lower) if isinstance(prior.lower, float) else low
     for side, limit, sign in (("lower", low, 1), ("upper", high, -1)):
-        old = reading.constants.scalar(bounds[side]) if side in bounds else -sign * math.inf
+        old = stan.constants.scalar(bounds[side]) if side in bounds else -sign * math.inf
         if (
             math.isfinite(limit)
             and (old is None or sign * (limit - old) > 0)
@@ -83,24 +83,24 @@ def _bounded(reading: Reading, type: s.Type, prior: Prior) -> s.Type:
     return replace(type, bounds=tuple(sorted(bounds.items())))
 
 
-def with_priors(reading: Reading, changes: Sequence[Prior], likelihood: bool = True) -> s.Program:
+def with_priors(stan: StanModel, changes: Sequence[Prior], likelihood: bool = True) -> s.Program:
     """Each changed variable loses its own statements, and gets one for each of its parts."""
     variables = {prior.variable for prior in changes}
-    dropped = [t for t in reading.terms if t.kind == "prior" and t.about[0] in variables]
+    dropped = [t for t in stan.terms if t.kind == "prior" and t.about[0] in variables]
     if not likelihood:
-        if reading.unclassified:
+        if stan.unclassified:
             raise NotDerivable(Reason("inseparable_priors"))
-        dropped += [term for term in reading.terms if term.kind in LIKELIHOOD]
-    program, own = without_terms(reading.program, dropped), read_priors(reading)
+        dropped += [term for term in stan.terms if term.kind in LIKELIHOOD]
+    program, own = without_terms(stan.program, dropped), read_priors(stan)
     added: list[s.Statement] = []
-    types = dict(reading.flow.parameters)
+    types = dict(stan.flow.parameters)
     for variable in sorted(variables):
         type = types[variable]
         parts = {p.parameter: p for p in (*own, *changes) if p.variable == variable}
         for prior in (prior for prior in changes if prior.variable == variable):
-            types[variable] = _bounded(reading, types[variable], prior)
+            types[variable] = _bounded(stan, types[variable], prior)
         if variable in parts and len(parts) > 1:
-            sizes = (range(1, size + 1) for size in reading.constants.shape(type) or ())
+            sizes = (range(1, size + 1) for size in stan.constants.shape(type) or ())
             names = [
                 f"{variable}[{','.join(map(str, place))}]" for place in itertools.product(*sizes)
             ]
@@ -122,7 +122,7 @@ def with_priors(reading: Reading, changes: Sequence[Prior], likelihood: bool = T
 def without_replicates(code: str) -> str | None:
     """The program less its `y_rep` and the like, which are derived anyway. None if it has none."""
     program = parse_program(code)
-    outcomes = Reading(program, code, {}).outcomes
+    outcomes = StanModel(program, code, {}).outcomes
     usual = {name for y in ("y", *outcomes) for name in (f"{y}_rep", f"{y}rep")}
     names = usual & set(s.declared(program.generated_quantities))
 

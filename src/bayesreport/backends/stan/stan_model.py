@@ -15,7 +15,7 @@ from bayesreport.language.parser import parse_expression
 
 
 @dataclass(frozen=True, eq=False)
-class Reading:
+class StanModel:
     """`data` may lack some variables, or all of them."""
 
     program: s.Program
