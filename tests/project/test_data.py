@@ -9,6 +9,7 @@ from bayesreport.backends.stan.binding import bind
 from bayesreport.backends.stan.data import to_json
 from bayesreport.project.data import load_data
 from bayesreport.project.schema import DataTable
+from bayesreport.tables.delimited import read_table
 
 PROGRAM = """
 data { int N; int J; int K; array[N] int<lower=1, upper=J> land; matrix[N, K] X;
@@ -211,3 +212,14 @@ def test_a_remark_may_span_lines(tmp_path):
     notes = {5: '"late,\nbut, all told, fine"', 9: '5" tall'}
     assert data_of(tmp_path, LABELS, noted(notes))[0]["N"] == 38
     assert data_of(tmp_path, LABELS, weeks('"New\nZealand"', "Peru"))[0]["N"] == 2
+
+
+def test_a_table_is_held_as_a_typed_frame(tmp_path):
+    (tmp_path / "d.csv").write_text("arm;dose;ok\nnew;1,50;TRUE\nold;NA;FALSE\n", encoding="utf-8")
+    frame = read_table(tmp_path / "d.csv").frame
+    assert [str(kind) for kind in frame.dtypes] == ["category", "float64", "float64"]
+    assert frame.fillna({"dose": -1}).to_dict("split") == {
+        "index": [2, 3],
+        "columns": ["arm", "dose", "ok"],
+        "data": [["new", 1.5, 1], ["old", -1, 0]],
+    }

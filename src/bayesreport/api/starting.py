@@ -16,7 +16,7 @@ from bayesreport.project.starter import starter
 from bayesreport.results.analysis import Analysis
 from bayesreport.runs.listing import list_work
 from bayesreport.runs.study import Study
-from bayesreport.tables import Table
+from bayesreport.tables.dataset import Dataset
 
 
 def init(
@@ -33,7 +33,7 @@ def init(
         )
     source = load_data(inputs.data) if inputs.data else None
     file = open_model(inputs.model) if inputs.model else None
-    table = source if isinstance(source, Table) else None
+    table = source if isinstance(source, Dataset) else None
     arrays = [name for name, many in file.data_names.items() if many] if file else []
     unbound = [name for name in arrays if table and not table.find(name)]
     described, settings, program = file.describe(None) if file else None, None, inputs.model
@@ -52,7 +52,7 @@ def init(
         "fit": inputs.fit or [],
     }
     text = starter(
-        target.parent, files, described, settings, focal, unbound, table.columns if table else ()
+        target.parent, files, described, settings, focal, unbound, table.cells if table else ()
     )
     try:
         with replacing(target) as scratch:

@@ -9,7 +9,7 @@ from bayesreport.backends.stan.outcomes import REPLICATES as REPLICATES
 from bayesreport.fits.fit import Fit
 from bayesreport.project.data import load_data
 from bayesreport.project.schema import DataTable
-from bayesreport.tables import Table
+from bayesreport.tables.dataset import Dataset
 
 
 def with_observations(fit: Fit, data: object) -> Fit:
@@ -27,7 +27,7 @@ def with_observations(fit: Fit, data: object) -> Fit:
 def outcomes_in(data: Any, fit: Fit, options: DataTable) -> dict[str, Any]:
     """The variables of the data, or the columns of a table that are named like outcomes."""
     source = load_data(data, options.decimal)
-    if not isinstance(source, Table):
+    if not isinstance(source, Dataset):
         return dict(source)
     columns = {o.name: source.find(options.columns.get(o.name, (o.name,))[0]) for o in fit.outcomes}
     return {name: source.numbers(column) for name, column in columns.items() if column}

@@ -3,6 +3,9 @@
 import re
 from collections.abc import Iterable
 
+from pybtex.database import BibliographyData, Entry, Person
+from pybtex.database.output.bibtex import Writer
+
 from bayesreport.documents.own_works import Work
 from bayesreport.model.latex import escape_text
 
@@ -15,27 +18,22 @@ _TYPES = {
 _FIELDS = {"volume": "volume", "issue": "number", "number": "pages", "publisher": "publisher"}
 
 
-def _names(people: Iterable[dict[str, str]]) -> str:
-    def name(person: dict[str, str]) -> str:
-        parts = (
-            person.get(key) for key in ("dropping-particle", "non-dropping-particle", "family")
-        )
-        family = escape_text(" ".join(filter(None, parts)) or person.get("literal", ""))
-        return (
-            f"{{{family}}}, {escape_text(person['given'])}"
-            if "given" in person
-            else f"{{{family}}}"
-        )
-
-    return " and ".join(map(name, people))
+class _Writer(Writer):  # type: ignore[misc]
+    def _encode(self, text: str) -> str:
+        """The text is LaTeX already, and pdfLaTeX stops at a combining accent."""
+        return text.replace("R\u0302", r"$\hat{R}$")
 
 
-def _entry(work: Work) -> str:
+def _person(person: dict[str, str]) -> Person:
+    parts = (person.get(key) for key in ("dropping-particle", "non-dropping-particle", "family"))
+    family = escape_text(" ".join(filter(None, parts)) or person.get("literal", ""))
+    return Person(first=escape_text(person.get("given", "")), last=f"{{{family}}}")
+
+
+def _entry(work: Work) -> Entry:
     kind, container = _TYPES.get(work.get("type", ""), ("misc", "howpublished"))
-    fields: dict[str, str] = {
-        role: _names(work[role]) for role in ("author", "editor") if role in work
-    }
-    fields["title"] = f"{{{escape_text(work.get('title', ''))}}}"
+    people = {role: [*map(_person, work[role])] for role in ("author", "editor") if role in work}
+    fields = {"title": f"{{{escape_text(work.get('title', ''))}}}"}
     for key, name in {"container-title": container, **_FIELDS}.items():
         if key in work:
             fields[name] = escape_text(str(work[key]))
@@ -46,11 +44,11 @@ def _entry(work: Work) -> str:
     fields |= {
         key.lower(): re.sub(r"[\\{}]", "", work[key]) for key in ("DOI", "URL") if key in work
     }
-    body = "".join(f"  {name} = {{{value}}},\n" for name, value in fields.items())
-    body = body.replace("R\u0302", r"$\hat{R}$")  # pdfLaTeX stops at a combining accent.
-    return f"@{kind}{{{work['id']},\n{body}}}\n"
+    return Entry(kind, fields, people)
 
 
 def to_bibtex(works: Iterable[Work]) -> str:
     """One entry for each work, in the order of their keys."""
-    return "\n".join(map(_entry, sorted(works, key=lambda work: work["id"])))
+    # One at a time, since pybtex refuses two keys that differ only in case.
+    each = (BibliographyData({w["id"]: _entry(w)}) for w in sorted(works, key=lambda w: w["id"]))
+    return "\n".join(map(_Writer().to_string, each))

@@ -66,14 +66,18 @@ def _api_version() -> list[int]:
     return list(json.loads(_run(["-f", "commonmark", "-t", "json"], b""))["pandoc-api-version"])
 
 
-def convert(blocks: list[Node], to: str, meta: dict[str, list[Node]] | None = None) -> bytes:
+def convert(
+    blocks: list[Node], to: str, meta: dict[str, list[Node]] | None = None, *options: str
+) -> bytes:
     """Run pandoc on a tree."""
     tree = {
         "pandoc-api-version": _api_version(),
         "meta": {k: node("MetaInlines", v) for k, v in (meta or {}).items() if v},
         "blocks": blocks,
     }
-    return _run(["-f", "json", "-t", to, "--wrap=none", "-o", "-"], json.dumps(tree).encode())
+    return _run(
+        ["-f", "json", "-t", to, "--wrap=none", "-o", "-", *options], json.dumps(tree).encode()
+    )
 
 
 def column_widths(edition: Edition, table: parts.Table, room: int = 92) -> list[float]:

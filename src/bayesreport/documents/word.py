@@ -2,8 +2,11 @@
 
 import io
 import re
+import tempfile
 import zipfile
 from collections.abc import Mapping
+from pathlib import Path
+from string import Template
 
 from bayesreport.documents import parts
 from bayesreport.documents.edition import Edition
@@ -13,20 +16,7 @@ from bayesreport.documents.templating import TEMPLATES
 from bayesreport.project.schema import Output
 
 _PAGES = {"a4": (11906, 16838), "letter": (12240, 15840)}
-_MARGIN = 1361
-_OFFICE = "http://schemas.openxmlformats.org/officeDocument/2006/relationships"
-_FOOTER_ENTRIES = {
-    "[Content_Types].xml": (
-        "</Types>",
-        '<Override PartName="/word/pages.xml" ContentType="application/'
-        'vnd.openxmlformats-officedocument.wordprocessingml.footer+xml"/>',
-    ),
-    "word/_rels/document.xml.rels": (
-        "</Relationships>",
-        f'<Relationship Id="pages" Type="{_OFFICE}/footer" Target="pages.xml"/>',
-    ),
-}
-_STYLE = re.compile(r'<w:style [^>]*?w:styleId="([^"]+)".*?</w:style>', re.DOTALL)
+_REFERENCE = TEMPLATES / "word"
 
 
 def _styled(style: str, content: list[Node], id: str = "") -> Node:
@@ -107,55 +97,35 @@ class _WordTree(Tree):
         return [_styled("Bibliography", self.inlines(entry)) for entry in entries]
 
 
-def _restyled(name: str, text: str, output: Output) -> str:
-    if name in _FOOTER_ENTRIES:
-        end, entry = _FOOTER_ENTRIES[name]
-        return text.replace(end, entry + end)
-    if name == "word/styles.xml":
-        ours = (TEMPLATES / "word" / "styles.xml").read_text(encoding="utf-8")
-        replaced = set(_STYLE.findall(ours))
-        text = _STYLE.sub(lambda match: "" if match[1] in replaced else match[0], text)
-        return text.replace(
-            "</w:styles>", "".join(match[0] for match in _STYLE.finditer(ours)) + "</w:styles>"
-        )
+def _write_reference(path: Path, output: Output) -> None:
+    """The styles, the page and its footer. pandoc takes the other parts from its own."""
+    width, height = _PAGES[output.paper]
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in filter(Path.is_file, _REFERENCE.rglob("*")):
+            text = Template(file.read_text("utf-8")).substitute(width=width, height=height)
+            archive.writestr(file.relative_to(_REFERENCE).as_posix(), text)
+
+
+def _finished(name: str, content: bytes) -> bytes:
+    """What no reference file can set: unbroken rows, no second copy of an image, and no dates."""
     if name == "word/document.xml":
-        width, height = _PAGES[output.paper]
-        margins = " ".join(f'w:{side}="{_MARGIN}"' for side in ("top", "right", "bottom", "left"))
-        section = (
-            '<w:sectPr><w:footerReference w:type="default" r:id="pages"/>'
-            f'<w:pgSz w:w="{width}" w:h="{height}"/>'
-            f'<w:pgMar {margins} w:header="709" w:footer="709" w:gutter="0"/></w:sectPr>'
-        )
-        text = re.sub(r"<w:sectPr ?/>|<w:sectPr>.*?</w:sectPr>", "", text, flags=re.DOTALL).replace(
-            "</w:body>", f"{section}</w:body>"
-        )
-        text = re.sub(r"<w:tr>(?!<w:trPr>)", "<w:tr><w:trPr><w:cantSplit/></w:trPr>", text)
-        return re.sub(r'<pic:cNvPr descr="data:[^"]*"', '<pic:cNvPr descr=""', text)
-    return (
-        re.sub(r"<dcterms:(created|modified)\b.*?</dcterms:\1>", "", text)
-        if name == "docProps/core.xml"
-        else text
-    )
+        content = re.sub(rb"<w:tr>(?!<w:trPr>)", b"<w:tr><w:trPr><w:cantSplit/></w:trPr>", content)
+        return re.sub(rb'<pic:cNvPr descr="data:[^"]*"', b'<pic:cNvPr descr=""', content)
+    if name == "docProps/core.xml":
+        return re.sub(rb"<dcterms:(created|modified)\b.*?</dcterms:\1>", b"", content)
+    return content
 
 
 def to_word(edition: Edition, pngs: Mapping[str, bytes], output: Output) -> bytes:
     """The file has no dates in it, so the same document is the same bytes."""
     tree, page, buffer = _WordTree(edition, pngs, output), edition.document, io.BytesIO()
     byline = [_styled("Author", tree.inlines(page.byline))] if page.byline else []
-    made = convert(
-        byline + tree.blocks(),
-        "docx",
-        {"title": tree.inlines(page.title), "subtitle": tree.inlines(page.subtitle)},
-    )
+    titles = {"title": tree.inlines(page.title), "subtitle": tree.inlines(page.subtitle)}
+    with tempfile.TemporaryDirectory() as scratch:
+        _write_reference(reference := Path(scratch, "reference.docx"), output)
+        made = convert(byline + tree.blocks(), "docx", titles, f"--reference-doc={reference}")
     with zipfile.ZipFile(io.BytesIO(made)) as source, zipfile.ZipFile(buffer, "w") as target:
         for name in source.namelist():
-            content = source.read(name)
-            content = (
-                _restyled(name, content.decode(), output).encode()
-                if name.endswith((".xml", ".rels"))
-                else content
-            )
+            content = _finished(name, source.read(name))
             target.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
-        footer = (TEMPLATES / "word" / "pages.xml").read_bytes()
-        target.writestr(zipfile.ZipInfo("word/pages.xml"), footer, zipfile.ZIP_DEFLATED)
     return buffer.getvalue()

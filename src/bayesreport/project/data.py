@@ -13,7 +13,8 @@ import numpy as np
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text
 from bayesreport.fits.fit import Factor
-from bayesreport.tables import Table, read_table, table_from_frame
+from bayesreport.tables.dataset import Dataset, dataset_of
+from bayesreport.tables.delimited import read_table
 
 
 def read_json(path: Path) -> dict[str, Any]:
@@ -29,7 +30,7 @@ def read_json(path: Path) -> dict[str, Any]:
     return data
 
 
-Source = Table | Mapping[str, Any]
+Source = Dataset | Mapping[str, Any]
 
 
 def load_data(data: Any, decimal: str | None = None) -> Source:
@@ -38,7 +39,7 @@ def load_data(data: Any, decimal: str | None = None) -> Source:
         path = Path(data)
         return read_json(path) if path.suffix.lower() == ".json" else read_table(path, decimal)
     if hasattr(data, "columns") and hasattr(data, "isna"):
-        return table_from_frame(data)
+        return dataset_of(data)
     if isinstance(data, Mapping):
         return data
     raise ReportError(f"Cannot read data from a {type(data).__name__}.")

@@ -14,7 +14,7 @@ from bayesreport.fits.fit import Factor
 from bayesreport.language import syntax as s
 from bayesreport.project.data import Source, factor_of, whole_number
 from bayesreport.project.schema import DataTable
-from bayesreport.tables import Table
+from bayesreport.tables.dataset import Dataset
 
 _MOST_POSITIONS = 100_000
 _FILLERS = ("rep_vector", "rep_row_vector", "rep_array", "rep_matrix")
@@ -139,7 +139,7 @@ def bind(
         raise ReportError(
             f"[data] names {unknown[0]}, but the program's data are {', '.join(flow.data)}."
         )
-    if isinstance(source, Table):
+    if isinstance(source, Dataset):
         return _Binder(bare, source, options, indices, skipped).bind()
     given = {
         key: value for key, value in {**source, **options.constants}.items() if key not in skipped
@@ -174,7 +174,7 @@ def bind(
 @dataclass
 class _Binder:
     bare: StanModel
-    table: Table
+    table: Dataset
     options: DataTable
     indices: dict[str, str | None]
     skipped: set[str]
@@ -231,7 +231,7 @@ class _Binder:
         if name not in self.options.columns and self.table.find(name) is None:
             raise ReportError(
                 f"{self.table.source} has no column for the program's {name}. Name one under "
-                f"[data.columns]. The columns are {', '.join(list(self.table.columns)[:20])}."
+                f"[data.columns]. The columns are {', '.join(list(self.table.cells)[:20])}."
             )
         return [self.table.require(column) for column in self.options.columns.get(name, (name,))]
 
@@ -246,7 +246,7 @@ class _Binder:
         if size := self.indices[index]:
             # Names are matched in any case, so the column t may be no value of T.
             column = self.table.find(next(iter(self.options.columns.get(size, ())), size))
-            stated = column is not None and len(set(self.table.columns[column])) == 1
+            stated = column is not None and len(set(self.table.cells[column])) == 1
             given = self.options.constants.get(size, self._scalar(size) if stated else None)
             return int(given) if isinstance(given, int | float) else None
         upper = self.bare.flow.data[index].bound("upper")

@@ -12,7 +12,8 @@ from bayesreport.fits.columns import fit_from_columns, refuse_repeated_chains
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Fit, Settings
 from bayesreport.stats.arrays import Floats, Ints
-from bayesreport.tables import read_table, simplified
+from bayesreport.tables.dataset import simplified
+from bayesreport.tables.delimited import read_table
 
 _ORDER = ("iteration", "iter", "draw")
 _WARMUP = ("warmup", "iswarmup", "burnin", "isburnin")
@@ -99,7 +100,7 @@ def _columns(path: Path) -> dict[str, Floats]:
             ) from None
     text = read_table(path)
     columns = {}
-    for name, cells in text.columns.items():
+    for name, cells in text.cells.items():
         words = any(cells) and all(
             re.fullmatch(r"(?!(?i:nan?|inf|true|false)$)[^\W\d]\D*|", cell) for cell in cells
         )
