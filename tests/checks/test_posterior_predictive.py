@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.stats import poisson
@@ -6,6 +8,7 @@ from support import analysis_of, fit_of, texts
 import bayesreport
 from bayesreport.checks import posterior_predictive
 from bayesreport.fits.fit import Factor, Outcome
+from bayesreport.model.description import Likelihood
 
 
 def poisson_fit(rng, y, groups=5):
@@ -177,3 +180,33 @@ def test_one_stray_replicate_does_not_hide_a_clear_misfit():
         .statistics[0]
     )
     assert (mean.tail, mean.misfit) == (0.001, True)
+
+
+def test_counts_that_vary_too_little_are_found_by_the_cross_validated_statistic():
+    rng = np.random.default_rng(3)
+    y = rng.binomial(8, 0.5, 200)
+    fit = poisson_fit(rng, y)
+    log_lik = poisson.logpmf(y[:, None, None], fit.posterior["rate"])
+    fit = replace(fit, outcomes=(replace(fit.outcomes[0], log_lik=log_lik),))
+    (found,) = (c for c in check(fit).outcomes[0].statistics if c.statistic == "loo_dispersion")
+    assert found.misfit
+    assert found.observed == pytest.approx(len(y) * y.var() / y.mean(), rel=0.05)
+
+
+@pytest.mark.parametrize(("family", "named"), [("poisson", True), ("zero-inflated poisson", False)])
+def test_a_share_of_zeros_that_has_its_own_parameter_is_no_news(family, named):
+    rng = np.random.default_rng(1)
+    model = Model(likelihoods=(Likelihood("y", family),))
+    text = texts(bayesreport.collect(replace(poisson_fit(rng, rng.poisson(2, 200)), model=model)))
+    assert "no clear misfit in the maximum" in text["manuscript"]
+    assert ("share of zeros" in text["manuscript"]) == named
+
+
+def test_agreement_in_the_shares_of_categories_is_called_a_weak_test():
+    rng = np.random.default_rng(1)
+    y, replicated = rng.integers(1, 6, 200), rng.integers(1, 6, (200, 1000))
+    outcome = Outcome(name="y", observed=y.astype(float), replicated=replicated.astype(float))
+    report = bayesreport.collect(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,)))
+    assert (
+        "weak test, because most fitted models reproduce the overall" in texts(report)["manuscript"]
+    )

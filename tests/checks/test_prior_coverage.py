@@ -150,3 +150,31 @@ def test_a_prior_that_is_neither_effect_nor_scale_is_named_and_not_called_an_eff
     assert "prior variants compared (other priors for `a` and `shape`)" in written["manuscript"]
     assert "Estimates under other priors for `a` and `shape`." in written["appendix"]
     assert "effect prior" not in written["manuscript"] + written["appendix"]
+
+
+def test_a_prior_that_is_given_by_name_is_asked_for_and_said_not_to_be_varied(tmp_path):
+    code = """
+    data { int N; vector[N] y; }
+    transformed data { vector[2] s; for (i in 1:2) s[i] = 1.0 / i; }
+    parameters { real a; vector[2] b; }
+    model { a ~ normal(0, 5); b ~ normal(0, s); y ~ normal(a + sum(b), 1); }
+    """
+    text = texts(report(tmp_path, code, {"N": 3, "y": [0.2, 1, -1]}))["manuscript"]
+    assert "give the values that the prior of b refers to by name" in text
+    assert "No variant compared changed the prior of `b`." in text
+    assert "say how the outcome depends" not in text
+
+
+def test_a_likelihood_that_has_no_equation_is_left_to_the_author(tmp_path):
+    code = """
+    data { int N; vector[N] y; array[N] int cut; }
+    parameters { real<lower=0> rate; }
+    model {
+      rate ~ exponential(1);
+      for (i in 1:N) {
+        if (cut[i]) target += exponential_lccdf(y[i] | rate); else y[i] ~ exponential(rate);
+      }
+    }
+    """
+    data = {"N": 4, "y": [0.2, 1, 2, 3], "cut": [0, 0, 0, 1]}
+    assert "say how the outcome depends" in texts(report(tmp_path, code, data))["manuscript"]

@@ -93,3 +93,13 @@ def test_an_interval_that_just_crosses_zero_is_borderline_and_not_the_same():
     )
     (shift,) = found.variants[0].shifts
     assert (shift.conclusion_changed, shift.borderline) == (False, True)
+
+
+@pytest.mark.parametrize(("draws", "excused"), [(50, True), (5000, False)])
+def test_a_width_past_its_limit_is_flagged_or_else_said_to_be_within_error(draws, excused):
+    values = np.random.default_rng(1).normal(5, 1, size=(4, draws))
+    wider = fit_of({"b": 5 + 1.34 * (values - 5)})
+    run = Run(request=Request(key="run", purpose="effect"), fit=wider)
+    study = Study(project=Project(), fit=fit_of({"b": values}), runs=(run,))
+    (shift,) = effect_priors.check(Analysis(study)).variants[0].shifts
+    assert (shift.excused, shift.resized) == (excused, not excused)

@@ -10,7 +10,7 @@ from bayesreport.checks.predictive_display import Display, display
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.results.analysis import Analysis
-from bayesreport.results.outcome_kind import is_nominal, kind_of
+from bayesreport.results.outcome_kind import is_nominal, kind_of, may_fit_zeros
 from bayesreport.results.quantities import Interval
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
@@ -46,7 +46,7 @@ class Comparison:
     @property
     def doubtful(self) -> bool:
         """Whether it is outside its interval, though not by enough among so many to be a misfit."""
-        low = self.observed < self.predicted.lower and not self.statistic.endswith(_ONE_SIDED)
+        low = self.observed < self.predicted.lower and self.statistic not in _ONE_SIDED
         return not self.misfit and (low or self.observed > self.predicted.upper)
 
     @property
@@ -99,6 +99,8 @@ class OutcomeFit:
     """The observations with a bad Pareto k, where they are too many for calibration."""
     own_effects: bool
     """There is a parameter for each observation, and no left-out prediction to test instead."""
+    fitted: tuple[str, ...]
+    """The statistics that the model may have a parameter for, so that agreement is no news."""
     display: Display
 
     @property
@@ -179,7 +181,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         )
         misfits |= (tails <= alpha / 2 / len(names) + 1 / len(simulated)) & far
         # Without cross-validation, fitted data lie closer to their predictions than new data would.
-        two_sided = np.array([not name.endswith(_ONE_SIDED) for name, _ in names], bool)
+        two_sided = np.array([name not in _ONE_SIDED for name, _ in names], bool)
         misfits &= two_sided | (seen > np.median(simulated, axis=0))
         return [
             Comparison(*name, float(value), analysis.interval(column), float(tail), bool(misfit))
@@ -236,6 +238,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         calibration=calibration,
         influential=influential,
         own_effects=not calibration and _has_own_effects(analysis, len(observed)),
+        fitted=("mean", "sd", *["zeros"] * may_fit_zeros(analysis.fit.model, outcome.name)),
         display=display(kind, observed, values, factors, analysis.project.estimates.mass),
     )
 

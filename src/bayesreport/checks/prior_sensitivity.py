@@ -14,6 +14,7 @@ from bayesreport.jobs.request import Purpose, Recipe, StandardPriors
 from bayesreport.model.description import Prior
 from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
+from bayesreport.names import variable_of
 from bayesreport.results.analysis import Analysis
 from bayesreport.runs.requests import is_real, purpose_of
 
@@ -42,6 +43,8 @@ class PriorSensitivity(Finding):
     """Every prior that was tried has the centre of the one that it replaces."""
     all_wide: bool
     """Every prior that was tried is flat or over ten times as wide as its posterior."""
+    only_scaled: tuple[str, ...]
+    """The priors that were power-scaled, and that no variant among those compared changes."""
     groups: GroupShifts | None
 
 
@@ -150,6 +153,9 @@ def assess(analysis: Analysis, purpose: Purpose) -> Finding:
     if all(run.error for run in runs) and not (crowded or sensitive or scaled):
         unmade = not_run("no_variants") if analysis.study.refitted else no_runs(analysis)
         return replace(not_run("failed", runs[0].error) if runs else unmade, coverage=coverage)
+    changed = {change.variable for run in compared for change in run.request.changes}
+    known = compared and all(run.request.changes for run in compared)
+    unchanged = [name for name in coverage.covered if known and variable_of(name) not in changed]
     return PriorSensitivity(
         status=coverage.verdict(sensitivity.needs_explaining(variants) or sensitive or crowded),
         coverage=coverage,
@@ -159,5 +165,6 @@ def assess(analysis: Analysis, purpose: Purpose) -> Finding:
         crowded=tuple(crowded[:5]),
         same_centres=bool(compared) and all(map(_keeps_centre, compared)),
         all_wide=bool(compared) and all(_is_wide(analysis, run) for run in compared),
+        only_scaled=tuple(unchanged),
         groups=sensitivity.group_shifts(analysis, runs) if purpose == "variance" else None,
     )

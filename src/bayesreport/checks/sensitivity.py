@@ -41,6 +41,8 @@ class Shift:
     """None where there is no conclusion to change, or the draws cannot tell."""
     borderline: bool = False
     """The conclusion differs, but by no more than Monte Carlo error could explain."""
+    excused: bool = False
+    """The shift or the width is past its limit, but within Monte Carlo error."""
     by_rule: bool = False
     """The conclusion is the author's decision, and not whether the interval excludes zero."""
     condition: str | None = None
@@ -114,15 +116,19 @@ def shift(
         if (a > 0) != (b > 0)
     ]
     changed = any(abs(a - b) > z * limit_error for a, b in crossed)
+    far = abs(difference) > limits.shift * main.sd
+    unlike = ratio < limits.width_ratio[0] or ratio > limits.width_ratio[1]
+    moved = far and abs(difference) > z * _MEDIAN_ERROR * bulk
+    width_error = _WIDTH_ERROR * math.sqrt(sum(1 / n for n in tails))
+    resized = unlike and abs(math.log(ratio or 1e-300)) > z * width_error
     return Shift(
         main=main,
         estimate=other,
         sds=difference / main.sd,
         width_ratio=ratio,
-        moved=abs(difference) > max(limits.shift * main.sd, z * _MEDIAN_ERROR * bulk),
-        resized=not limits.width_ratio[0] <= ratio <= limits.width_ratio[1]
-        and abs(math.log(ratio or 1e-300))
-        > z * _WIDTH_ERROR * math.sqrt(sum(1 / n for n in tails)),
+        moved=moved,
+        resized=resized,
+        excused=(far and not moved) or (unlike and not resized),
         conclusion_changed=changed if signed else None,
         borderline=signed and bool(crossed) and not changed,
     )

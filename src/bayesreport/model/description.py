@@ -1,5 +1,6 @@
 """A model's priors, likelihood and structure."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -55,6 +56,12 @@ class Prior:
     def fixed(self) -> bool:
         """Whether it sets the parameter to one value."""
         return (self.statement or "").startswith("constant(")
+
+    @property
+    def unevaluated(self) -> bool:
+        """Whether an argument is given by a name, and not by its numbers."""
+        texts = (each for each in self.arguments.values() if isinstance(each, str))
+        return any(re.search(r"(?<![\d.])[^\W\d]", each) for each in texts)
 
     @property
     def variable(self) -> str:

@@ -34,3 +34,9 @@ def is_discrete(values: Floats | None, model: Model | None, outcome: str) -> boo
 def is_nominal(model: Model | None, outcome: str) -> bool:
     """Whether its values are categories with no order."""
     return "categorical" in _family(model, outcome)
+
+
+def may_fit_zeros(model: Model | None, outcome: str) -> bool:
+    """Whether its family has a parameter for the share of zeros, or is not known."""
+    family = _family(model, outcome)
+    return not family or "zero" in family or "hurdle" in family
