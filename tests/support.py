@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+from jsonschema import Draft202012Validator
 from scipy.signal import lfilter
 
 from bayesreport.backends.stan.data import conform
@@ -24,6 +25,7 @@ from bayesreport.runs.study import Study
 ROOT = Path(__file__).parents[1]
 SHARED = ROOT.parent / "shared"
 EXAMPLE = ROOT / "example_project"
+SCHEMA = ROOT / "docs" / "evidence.schema.json"
 SCHOOLS = EXAMPLE / "eight_schools"
 SAMPLER = [
     "lp__",
@@ -61,6 +63,11 @@ def analysis_of(fit, **project):
 
 def statuses(report):
     return {check["id"]: check["status"] for check in report.evidence["checks"]}
+
+
+def schema_errors(evidence):
+    validator = Draft202012Validator(json.loads(SCHEMA.read_text(encoding="utf-8")))
+    return [error.json_path for error in validator.iter_errors(evidence)]
 
 
 def finding(report, name):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
-from support import command
+from support import command, schema_errors
 
 EXAMPLE = Path(__file__).parents[1] / "example_project"
 
@@ -37,6 +37,7 @@ def test_every_point_of_the_checklist_is_run(built):
     status = {check["id"]: check["status"] for check in evidence["checks"]}
     assert "not_run" not in status.values()
     assert [run["error"] for run in evidence["runs"] if run["error"]] == []
+    assert schema_errors(evidence) == []
     assert (out / "appendix.md").exists() and (out / "appendix.html").exists()
 
 

@@ -6,9 +6,10 @@ import shutil
 
 import numpy as np
 import pytest
-from support import ROOT, SCHOOLS, autoregressive, fit_of, texts
+from support import ROOT, SCHEMA, SCHOOLS, autoregressive, fit_of, texts
 
 import bayesreport
+from bayesreport.evidence.json_schema import json_schema
 from bayesreport.evidence.serialise import dumps
 
 FOLDER = ROOT / "tests" / "snapshots"
@@ -46,6 +47,13 @@ def five_digits(text):
     return float(f"{value:.5g}") if abs(value) > 1e-9 else 0.0
 
 
+def compare(text, path):
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    assert text.splitlines() == path.read_text(encoding="utf-8").splitlines(), path
+
+
 @pytest.mark.parametrize("name", FITS)
 def test_nothing_changes_unnoticed(name, tmp_path):
     report = FITS[name](tmp_path)
@@ -53,8 +61,8 @@ def test_nothing_changes_unnoticed(name, tmp_path):
     evidence = json.loads(dumps(report.evidence), parse_float=five_digits)
     files["evidence.json"] = json.dumps(evidence, indent=0, ensure_ascii=False) + "\n"
     for file, text in files.items():
-        path = FOLDER / name / file
-        if os.environ.get("UPDATE_SNAPSHOTS"):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, encoding="utf-8")
-        assert text.splitlines() == path.read_text(encoding="utf-8").splitlines(), path
+        compare(text, FOLDER / name / file)
+
+
+def test_the_published_schema_is_the_declared_one():
+    compare(json.dumps(json_schema(), ensure_ascii=False, indent=1) + "\n", SCHEMA)

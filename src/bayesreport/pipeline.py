@@ -10,6 +10,8 @@ from bayesreport.errors import ReportError
 from bayesreport.evidence import statistics_cache
 from bayesreport.evidence.measurements import measure
 from bayesreport.evidence.record import Evidence, conclude
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit
 from bayesreport.jobs.execution import Runner
 from bayesreport.project.declared import with_declared
 from bayesreport.project.formulas import with_formulas
@@ -66,6 +68,13 @@ def gather(inputs: Inputs, runner: Runner) -> Analysis:
         runs += fit_runs(extra, more, reweight=False)
         analysis = analysis.with_study(replace(study, runs=numbered(runs, numbering, named)))
     return analysis
+
+
+def completed(inputs: Inputs, runner: Runner) -> tuple[Fit, Draws]:
+    """The main fit with all that its model and formulas add, and its draws as they came."""
+    loaded = load(inputs, runner)
+    fit = with_formulas(loaded.fit, formulas_of(inputs.project))
+    return fit, loaded.source or loaded.fit.posterior
 
 
 def examine(inputs: Inputs, runner: Runner) -> Evidence:

@@ -8,7 +8,7 @@ from support import analysis_of, fit_of, texts
 import bayesreport
 from bayesreport.checks import posterior_predictive
 from bayesreport.fits.fit import Factor, Outcome
-from bayesreport.model.description import Likelihood
+from bayesreport.model.description import Likelihood, Model
 
 
 def poisson_fit(rng, y, groups=5):

@@ -8,11 +8,13 @@ from typing import Any
 
 from bayesreport.api.report import Report
 from bayesreport.api.sources import resolve
-from bayesreport.evidence import verification
+from bayesreport.evidence import publishing, verification
 from bayesreport.evidence.verification import Verification
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit
 from bayesreport.jobs.cache import FOLDER
 from bayesreport.jobs.execution import Runner
-from bayesreport.pipeline import examine
+from bayesreport.pipeline import completed, examine
 from bayesreport.progress import Progress
 from bayesreport.project.inputs import Inputs
 
@@ -74,7 +76,12 @@ def collect(
     inputs = resolve(fit, model, data, refit, options)
     with runner_for(inputs, cache, scheduler, progress) as runner:
         evidence = examine(inputs, runner)
-    return Report(evidence, filter(None, [runner.cache.trouble]))
+
+    def read_again() -> tuple[Fit, Draws]:
+        with runner_for(inputs, cache, scheduler, None) as runner:
+            return completed(inputs, runner)
+
+    return Report(evidence, read_again, filter(None, [runner.cache.trouble]))
 
 
 def recompute(
@@ -93,5 +100,5 @@ def recompute(
     inputs = replace(resolve(sources, model, data, refit, options), trusted=False, use_r=refit)
     with runner_for(inputs, cache, scheduler, progress) as runner:
         evidence = examine(inputs, runner)
-    recomputed = Report(evidence).evidence
+    recomputed = publishing.published(evidence)
     return verification.verify(published, recomputed, evidence.measured.table.names)

@@ -3,18 +3,22 @@
 import hashlib
 import html
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bayesreport.evidence import serialise
+from bayesreport.errors import ReportError
+from bayesreport.evidence import publishing, serialise, spreadsheets
 from bayesreport.evidence.record import Evidence
+from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit
 from bayesreport.progress import Progress
 
 if TYPE_CHECKING:
     import pandas as pd
+    import xarray as xr
 
     from bayesreport.documents.bundle import Bundle
     from bayesreport.documents.edition import Edition
@@ -54,8 +58,14 @@ def save(
 class Report:
     """What `collect` returns."""
 
-    def __init__(self, record: Evidence, notes: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        record: Evidence,
+        read_again: Callable[[], tuple[Fit, Draws]],
+        notes: Iterable[str] = (),
+    ) -> None:
         self.record = record
+        self._read_again = read_again
         self._notes = tuple(notes)
 
     @property
@@ -66,7 +76,7 @@ class Report:
     @property
     def evidence(self) -> dict[str, Any]:
         """The content of `evidence.json`."""
-        return serialise.as_dict(self.record)
+        return publishing.as_dict(self.record)
 
     @property
     def checks(self) -> "pd.DataFrame":
@@ -82,7 +92,27 @@ class Report:
         """One row for each quantity, as in `quantities.csv`."""
         import pandas as pd
 
-        return pd.DataFrame(serialise.columns(self.record.measured.table))
+        return pd.DataFrame(spreadsheets.columns(self.record.measured.table))
+
+    def to_datatree(self) -> "xr.DataTree":
+        """The draws and all that was derived from them, for ArviZ. It holds the observed data.
+
+        A report keeps no draws, so its sources are read again.
+        """
+        from bayesreport.saved.writing import to_datatree
+
+        (fit, source), measured = self._read_again(), self.record.measured
+        had_model = bool(measured.model and measured.model.likelihoods)
+        if source.fingerprint != measured.fingerprint or (had_model and not fit.model):
+            raise ReportError("The fit, its model or its data changed after this report was made.")
+        return to_datatree(fit, source)
+
+    def save_fit(self, path: str | os.PathLike[str], *, force: bool = False) -> None:
+        """Write `to_datatree` as netCDF. Only `force` replaces a file that it did not write."""
+        from bayesreport.saved.writing import require_writable, write_netcdf
+
+        require_writable(Path(path), force)
+        write_netcdf(self.to_datatree(), Path(path))
 
     def write(
         self,
@@ -114,7 +144,7 @@ class Report:
         made.notes += self._notes
         made.notes += [row[0] for row in plain_table("terminal/notes", self._subject)[1:]]
         made.files["evidence.json"] = serialise.dumps(self.evidence).encode()
-        made.files["tables/quantities.csv"] = serialise.quantities_csv(self.record).encode()
+        made.files["tables/quantities.csv"] = spreadsheets.quantities_csv(self.record).encode()
         made.files["numbers.tex"] = live_numbers.as_latex(self.numbers).encode()
         made.files[live_numbers.QUARTO_FILE] = live_numbers.as_quarto(self.numbers).encode()
         return save(made, folder, "build", made.files["evidence.json"], self._editions, force)

@@ -9,6 +9,7 @@ from bayesreport.checks.finding import Finding, not_run, verdict
 from bayesreport.fits.draws import Draws
 from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.uniformity import uniform_p_values
 
@@ -24,7 +25,7 @@ class Ranked:
     coverage: float
     """How often the interval held the true value."""
     flagged: bool
-    ranks: Floats
+    ranks: Private[Floats]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ from bayesreport.checks.finding import Finding, Status, not_run, verdict, withou
 from bayesreport.fits.draws import Draws
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Estimate, Named
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats, Ints, spread_out
 from bayesreport.stats.classic import gelman_rubin, geweke, multivariate_gelman_rubin
 
@@ -51,12 +52,12 @@ class Convergence(Finding):
     classic: tuple[Classic, ...]
     multivariate_psrf: float
     shown: tuple[str, ...]
-    traces: Floats
-    trace_draws: Ints
-    ranks: Floats
+    traces: Private[Floats]
+    trace_draws: Private[Ints]
+    ranks: Private[Floats]
     """The share of each chain's draws in each bin of the pooled ranks."""
-    course_draws: Ints
-    course: Floats
+    course_draws: Private[Ints]
+    course: Private[Floats]
     """The Gelman-Rubin factor and its upper limit, shaped (limit, quantity, length)."""
 
 

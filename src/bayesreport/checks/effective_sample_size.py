@@ -7,6 +7,7 @@ import numpy as np
 from bayesreport.checks.finding import Finding, not_run, verdict, without_chains
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Estimate, Named
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.ess import autocorrelation
 
@@ -29,7 +30,7 @@ class EffectiveSampleSize(Finding):
     without_tail: Named
     """Discrete quantities whose 5% or 95% quantile is their extreme value."""
     shown: tuple[str, ...]
-    autocorrelation: Floats
+    autocorrelation: Private[Floats]
 
 
 def shortfalls(analysis: Analysis) -> tuple[Floats, Bools, Bools]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from bayesreport.reasons import Reason
+from bayesreport.roles import Stated
 
 
 class Status(StrEnum):
@@ -33,7 +34,7 @@ class Omission:
     """A prior, an outcome or a comparison that a check did not examine."""
 
     name: str
-    why: str
+    why: Stated[str]
     """The key of the words that give the reason."""
 
 
@@ -53,12 +54,12 @@ class Coverage:
 
 @dataclass(frozen=True, kw_only=True)
 class Finding:
-    """A verdict. Arrays in a subclass feed its figures, and stay out of `evidence.json`."""
+    """A verdict. A subclass marks as `Private` what only its figures use."""
 
     status: Status
-    why: str | None = None
+    why: Stated[str | None] = None
     """For a check that had nothing to work on, the key of the sentence that says so."""
-    detail: Reason | None = None
+    detail: Stated[Reason | None] = None
     coverage: Coverage | None = None
 
 

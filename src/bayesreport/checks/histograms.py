@@ -7,6 +7,7 @@ import numpy as np
 from bayesreport.checks.finding import Finding, not_applicable, not_run, verdict
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Named
+from bayesreport.roles import Private
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import (
     SPACING_LEVELS,
@@ -32,7 +33,7 @@ class Histograms(Finding):
     """The draws were stored with too few digits to show their spread."""
     least_draws: int
     shown: tuple[str, ...]
-    histograms: tuple[Histogram, ...]
+    histograms: Private[tuple[Histogram, ...]]
 
 
 def check(analysis: Analysis) -> Finding:

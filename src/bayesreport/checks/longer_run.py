@@ -9,6 +9,7 @@ from bayesreport.jobs.request import LongerRun, Request
 from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Estimate
+from bayesreport.roles import Private
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import Histogram, histogram
 
@@ -49,7 +50,7 @@ class Repetition(Finding):
 
     repeats: tuple[Repeat, ...]
     shown: tuple[str, ...]
-    histograms: tuple[tuple[Histogram, Histogram], ...]
+    histograms: Private[tuple[tuple[Histogram, Histogram], ...]]
 
 
 def _repeat(analysis: Analysis, key: str, usable: bool) -> Repeat:

@@ -12,6 +12,7 @@ from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.outcome_kind import is_nominal, kind_of, may_fit_zeros
 from bayesreport.results.quantities import Interval
+from bayesreport.roles import Private
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.normal import critical_z
@@ -78,8 +79,8 @@ class Calibration:
     distance: float
     limit: float
     misfit: bool
-    grid: Floats
-    difference: Floats
+    grid: Private[Floats]
+    difference: Private[Floats]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ import numpy as np
 
 from bayesreport.fits.fit import Factor
 from bayesreport.project.individuals import LEAST_ROWS
+from bayesreport.roles import Private
 from bayesreport.stats import predictive
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.shape import Curve, central_range, density, whole_number_edges
@@ -42,14 +43,14 @@ class Display:
     """Bars for a discrete outcome, densities for a continuous one, intervals for a tiny one."""
 
     form: Literal["bars", "densities", "points"]
-    edges: Floats
+    edges: Private[Floats]
     clipped: float = 0
     """The share of replicated values that lie outside the picture."""
-    bars: tuple[Bars, ...] = ()
+    bars: Private[tuple[Bars, ...]] = ()
     condition: str | None = None
-    curves: tuple[Curve, ...] = ()
+    curves: Private[tuple[Curve, ...]] = ()
     """The observed density first."""
-    crossed: Crossed | None = None
+    crossed: Private[Crossed | None] = None
 
 
 def display(

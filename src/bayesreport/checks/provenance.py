@@ -7,6 +7,7 @@ import numpy as np
 from bayesreport.checks.finding import Finding, not_applicable, not_run, verdict
 from bayesreport.fits.provenance import Consistency
 from bayesreport.results.analysis import Analysis
+from bayesreport.roles import Stated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -14,7 +15,7 @@ class Provenance(Finding):
     """The comparison, and the priors that it could not have told from wider ones."""
 
     comparison: Consistency
-    too_flat: tuple[str, ...]
+    too_flat: Stated[tuple[str, ...]]
 
 
 def check(analysis: Analysis) -> Finding:

@@ -4,12 +4,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from bayesreport.checks.finding import Finding, Status
-from bayesreport.checks.hypotheses import Tested
 from bayesreport.checks.priors import Priors
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.project.schema import Project
 from bayesreport.results.estimates import Results
+from bayesreport.results.hypotheses import Tested
 
 _SENSITIVITY = ("variance_priors", "effect_priors")
 

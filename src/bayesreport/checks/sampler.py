@@ -15,6 +15,7 @@ from bayesreport.checks.finding import (
 )
 from bayesreport.project.schema import Thresholds
 from bayesreport.results.analysis import Analysis
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Bools, Floats
 from bayesreport.stats.classic import energy_fraction
 from bayesreport.stats.normal import critical_z
@@ -43,8 +44,8 @@ class Location:
     below: float
     """The share of all its draws below that."""
     clear: bool
-    values: Floats
-    divergent: Bools
+    values: Private[Floats]
+    divergent: Private[Bools]
 
 
 @dataclass(frozen=True, kw_only=True)

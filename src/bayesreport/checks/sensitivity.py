@@ -17,6 +17,7 @@ from bayesreport.results.decisions import weigh
 from bayesreport.results.densities import Overlay, overlay
 from bayesreport.results.estimates import all_series
 from bayesreport.results.quantities import Estimate
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.normal import critical_z
 from bayesreport.stats.shape import central_range
@@ -83,7 +84,7 @@ class PriorEffect:
 
     name: str
     runs: tuple[str | None, ...]
-    densities: tuple[Overlay, ...]
+    densities: Private[tuple[Overlay, ...]]
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,8 @@ class GroupShifts:
 
     name: str
     runs: tuple[str | None, ...]
-    levels: np.ndarray
-    values: Floats
+    levels: Private[np.ndarray]
+    values: Private[Floats]
 
 
 def shift(

@@ -121,6 +121,10 @@ def build(
         ),
     ] = None,
     look: Look = None,
+    save_fit: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.nc", help="Save the draws, predictions and data for ArviZ."),
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, and stop.")] = False,
     cache: Cache = None,
     scheduler: Scheduler = None,
@@ -147,6 +151,10 @@ def build(
         from bayesreport.documents.bundle import parse_formats
 
         formats = parse_formats(format or DEFAULT_FORMATS)
+        if save_fit:
+            from bayesreport.saved.writing import require_writable
+
+            require_writable(save_fit, force)
         report = collect(
             sources,
             model=model,
@@ -158,12 +166,16 @@ def build(
             progress=progress,
         )
         written = report.write_with(pool, output, formats, force, progress)
+        if save_fit:
+            report.save_fit(save_fit, force=force)
     for status in ("fail", "caution"):
         if names := [
             name for name, found in report.record.checks.items() if found.status == status
         ]:
             typer.echo(f"{status.capitalize()}: {', '.join(names)}")
     terminal.show_written(written)
+    if save_fit:
+        typer.echo(f"Saved the fit as {save_fit}. It holds the observed data.")
 
 
 @app.command()

@@ -14,7 +14,7 @@ from bayesreport.documents.sharing import DrawingPool
 from bayesreport.documents.templating import Subject, Templates
 from bayesreport.errors import MissingProgram, ReportError
 from bayesreport.evidence.labels import Labels
-from bayesreport.evidence.serialise import to_csv
+from bayesreport.evidence.spreadsheets import to_csv
 from bayesreport.figures import fonts
 from bayesreport.progress import Progress
 

@@ -11,6 +11,7 @@ from bayesreport.names import variable_of
 from bayesreport.project.inequalities import subjects
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.plan import Content, Plan, read_plan
+from bayesreport.roles import Authored, Wording
 from bayesreport.runs.planning import content_of, hypothesis_keys, hypothesis_names, request_text
 
 
@@ -18,13 +19,13 @@ from bayesreport.runs.planning import content_of, hypothesis_keys, hypothesis_na
 class Deviation:
     """One difference. What was added has no `planned`, and what was dropped no `actual`."""
 
-    id: str
+    id: Authored[str]
     """The key under which `[deviations]` gives its reason."""
     section: str
-    item: str
-    planned: str | None
-    actual: str | None
-    reason: str | None = None
+    item: Authored[str]
+    planned: Authored[str | None]
+    actual: Authored[str | None]
+    reason: Wording[str | None] = None
     amended: datetime.date | None = None
 
 

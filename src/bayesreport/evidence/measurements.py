@@ -5,14 +5,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bayesreport.checks import extra_runs, hypotheses
+from bayesreport.checks import extra_runs
 from bayesreport.checks.finding import Finding, Status
 from bayesreport.checks.registry import CHECKS
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.progress import Progress
 from bayesreport.reasons import Gaps, Reason
-from bayesreport.results import estimates, loo
+from bayesreport.results import estimates, hypotheses, loo
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.densities import Shape, shapes
 from bayesreport.results.quantities import Quantities
@@ -61,12 +61,17 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
             findings[name] = finding
         progress.advance()
     divergent = fit.transitions.divergent if fit.settings.kind == "mcmc" else None
+    runs, unreliable = (
+        extra_runs.records(analysis),
+        extra_runs.health(analysis).status == Status.FAIL,
+    )
+    sound = [*(key for key, run in runs.items() if run.usable), *[None] * (not unreliable)]
     return Measurements(
         fingerprint=study.fingerprint or fit.posterior.fingerprint,
         chains=fit.posterior.chains,
         length=fit.posterior.length,
         divergences=None if divergent is None else int((divergent > 0).sum()),
-        unreliable=extra_runs.health(analysis).status == Status.FAIL,
+        unreliable=unreliable,
         settings=fit.settings,
         model=fit.model,
         gaps=dict(study.gaps),
@@ -86,8 +91,8 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         shapes=shapes(fit.model.priors) if fit.model else (),
         loo=loo.totals(analysis),
         findings=findings,
-        hypotheses=hypotheses.test_all(analysis),
+        hypotheses=hypotheses.test_all(analysis, sound),
         marginal_likelihood=study.marginals.get(None),
-        runs=extra_runs.records(analysis),
+        runs=runs,
         conditional=tuple(o.name for o in fit.outcomes if o.conditional),
     )

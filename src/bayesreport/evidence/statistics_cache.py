@@ -17,20 +17,18 @@ from bayesreport.errors import ReportError
 from bayesreport.evidence.measurements import Measurements
 from bayesreport.jobs.cache import Cache
 from bayesreport.project.inputs import Inputs
+from bayesreport.roles import Role, fields_of
 
 _FILE = "statistics.bin"
-_WORDING = frozenset(
-    "title authors question label outcome phrase describes kind why sources comments statements log"
-    " output implausible earlier preregistration deviations".split()
-)
 _NUMPY = {"_reconstruct", "_frombuffer", "ndarray", "dtype", "scalar"}
 
 
 def _content(value: Any) -> Iterator[bytes]:
     """Everything in a setting that a statistic could depend on, files included."""
     if isinstance(value, BaseModel):
-        for name, item in value:
-            yield from () if name in _WORDING else _content([name, item])
+        for name, _, role in fields_of(type(value)):
+            if role not in (Role.WORDING, Role.PRIVATE):
+                yield from _content([name, getattr(value, name)])
     elif isinstance(value, dict):
         yield from _content(list(value.items()))
     elif isinstance(value, list | tuple):

@@ -8,52 +8,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from bayesreport.checks.registry import CHECKS
 from bayesreport.errors import ReportError
-from bayesreport.evidence.serialise import FORMAT
+from bayesreport.evidence.schema import FORMAT, Published
+from bayesreport.evidence.serialise import Uncompared, plain
 from bayesreport.files import read_text
 from bayesreport.project.blinding import MASK
 from bayesreport.project.schema import Hypothesis, Project
 
-_COMPARED = (
-    "fingerprint",
-    "quantities",
-    "observations",
-    "sampler",
-    "estimates",
-    "groups",
-    "response_scale",
-    "priors",
-    "loo",
-    "loo_by_outcome",
-    "marginal_likelihood",
-    "hypotheses",
-    "plan",
-    "deviations",
-    "checks",
-    "runs",
-)
 _ALWAYS_THERE = ("hypotheses", "plan", "deviations", "checks")
 """Lists that lose no item when the documents are built from fewer inputs or other options."""
 _UNCHANGED_SINCE_FIRST = ("convergence", "sampler", "effective_sample_size", "longer_run")
 """The checks whose rules are those of version 0.1.0."""
 _IDENTIFIERS = ("id", "name", "parameter", "run", "outcome")
-_WORDS = {
-    "label",
-    "unit",
-    "kind",
-    "why",
-    "detail",
-    "comment",
-    "seconds",
-    "declared",
-    "exploratory",
-    "too_flat",
-    "spread",
-    "tolerance",
-    "reason",
-    "against",
-}
-_OF_THE_AUTHOR = ("priors", "reporting")
 _ABSENT = "nothing"
 
 
@@ -122,10 +89,10 @@ def settings_of(published: dict[str, Any], own: Project) -> dict[str, Any]:
         ) from None
 
 
-def _keyed(items: list[Any]) -> dict[str, Any]:
+def _keyed(items: list[Any], identifiers: Sequence[str]) -> dict[str, Any]:
     """A list by its items' own names, so that one missing item does not shift the rest."""
     key = next(
-        (k for k in _IDENTIFIERS if all(isinstance(item, dict) and k in item for item in items)),
+        (k for k in identifiers if all(isinstance(item, dict) and k in item for item in items)),
         None,
     )
     named = {str(item[key]): item for item in items} if key else {}
@@ -136,7 +103,9 @@ def _pairs(name: str, theirs: Any, ours: Any, whole: bool) -> Iterator[tuple[str
     """Each published value beside ours. With `whole`, a value that only we have is paired too."""
     listed = isinstance(theirs, list) and isinstance(ours, list) and bool(ours or not theirs)
     if listed:
-        theirs, ours = _keyed(theirs), _keyed(ours)
+        # Without a plan at hand, the names that it gave the hypotheses are not known.
+        keys = () if name == "hypotheses" else _IDENTIFIERS
+        theirs, ours = _keyed(theirs, keys), _keyed(ours, keys)
     if not (isinstance(theirs, dict) and isinstance(ours, dict)):
         yield name, theirs, ours
         return
@@ -150,18 +119,13 @@ def _pairs(name: str, theirs: Any, ours: Any, whole: bool) -> Iterator[tuple[str
             yield f"{name}.status", theirs.get("status"), ours["status"]
         return
     for key in (*theirs, *(key for key in ours if key not in theirs)):
-        if not listed and key in _WORDS:
+        if isinstance(ours.get(key), Uncompared):
             continue
         if key not in theirs:
             if (whole or (listed and name in _ALWAYS_THERE)) and ours[key] not in (None, []):
                 yield f"{name}.{key}", _ABSENT, "present"
-        elif name != "checks" or key not in _OF_THE_AUTHOR:
+        elif name != "checks" or key not in (each.id for each in CHECKS if not each.run):
             yield from _pairs(f"{name}.{key}", theirs[key], ours.get(key), whole)
-
-
-def _by_position(hypotheses: Any) -> Any:
-    """Without a plan at hand, the numbers that it gave the hypotheses are not known."""
-    return [{k: v for k, v in each.items() if k != "id"} for each in hypotheses]
 
 
 def _uncomparable(
@@ -182,21 +146,16 @@ def _uncomparable(
     return parts
 
 
-def verify(
-    published: dict[str, Any], recomputed: dict[str, Any], names: Sequence[str] = ()
-) -> Verification:
+def verify(published: dict[str, Any], record: Published, names: Sequence[str] = ()) -> Verification:
     """Numbers agree if they do to six digits. `names` are those of the fit's quantities."""
+    recomputed = plain(record, verified=True)
     try:
         left_out = _uncomparable(published, recomputed, names)
-        published, recomputed = (
-            each | {"hypotheses": _by_position(each["hypotheses"])}
-            for each in (published, recomputed)
-        )
     except (KeyError, TypeError, AttributeError):
         raise ReportError("The published evidence.json lacks a part, or is malformed.") from None
-    alike = published["bayesreport"] == recomputed["bayesreport"]
+    alike = published["bayesreport"] == record.bayesreport
     compared, differences, skipped = 0, [], dict[str, None]()
-    for key in _COMPARED:
+    for key in (key for key, value in recomputed.items() if not isinstance(value, Uncompared)):
         whole = alike and key in (*_ALWAYS_THERE, "estimates")
         for name, theirs, ours in _pairs(key, published.get(key, _ABSENT), recomputed[key], whole):
             part = next((p for p in left_out if f"{name}.".startswith(f"{p}.")), None)
@@ -221,7 +180,7 @@ def verify(
             if not (
                 math.isclose(theirs, ours, rel_tol=1e-6, abs_tol=1e-300)
                 if numbers
-                else theirs == ours or (key == "deviations" and MASK in str(theirs))
+                else theirs == ours or (key in ("deviations", "hypotheses") and MASK in str(theirs))
             ):
                 differences.append(Difference(name, theirs, ours))
     return Verification(compared, tuple(differences), tuple(skipped))

@@ -6,8 +6,11 @@ from typing import Literal
 
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import Model
+from bayesreport.roles import Stated
 from bayesreport.stats.arrays import Floats, Ints
 from bayesreport.stats.psis import PointwiseLoo
+
+Unlike = Literal["censored", "truncated", "weighted", "imputed"]
 
 
 @dataclass(frozen=True)
@@ -38,8 +41,8 @@ class Settings:
     target_accept: float | None = None
     max_depth: int | None = None
     metric: str | None = None
-    seconds: float | None = None
-    declared: tuple[str, ...] = ()
+    seconds: Stated[float | None] = None
+    declared: Stated[tuple[str, ...]] = ()
     """The settings that come from the author and not from the fit."""
     inferred: tuple[str, ...] = ()
     """The settings that the fit suggests and does not record. A declaration overrules them."""
@@ -92,7 +95,7 @@ class Outcome:
     in_data_order: bool = True
     conditional: bool = False
     """Each observation's distribution depends on other observed values, as in a time series."""
-    unlike: Literal["censored", "truncated", "weighted", "imputed"] | None = None
+    unlike: Unlike | None = None
     """What was done to the data and cannot be done to replicates, so that none are compared."""
     categories: tuple[str, ...] = ()
     """The names that the values 1, 2, … stand for, where they are not numbers themselves."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.reasons import Reason
+from bayesreport.roles import Stated
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -15,8 +16,8 @@ class Consistency:
     missing: tuple[str, ...] = ()
     """Parameters that the fit lacks, or has at another size."""
     draws: int = 0
-    spread: float = np.nan
-    tolerance: float = np.nan
+    spread: Stated[float] = np.nan
+    tolerance: Stated[float] = np.nan
     density_differs: bool = False
     stored: tuple[str, ...] = ()
     stored_differ: tuple[str, ...] = ()

@@ -8,14 +8,10 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from bayesreport.project.schema import Hypothesis
+from bayesreport.roles import Role, fields_of, is_record
 
 T = TypeVar("T")
 MASK = "[blinded]"
-_PROSE = frozenset(
-    "title question label outcome phrase describes why sources comments statements decision"
-    " deviations stopping_rule data_seen on_failure reason against unit name"
-    " id item planned actual".split()
-)
 _CITATION = r"\[@[^\]]*\]"
 
 
@@ -46,15 +42,16 @@ def blinded(value: T, authors: Iterable[str]) -> T:
         return match[0] if match[1] or word else MASK
 
     def mask(item: Any, prose: bool) -> Any:
-        if dataclasses.is_dataclass(item) and not isinstance(item, type):
-            fields = {key: mask(each, key in _PROSE) for key, each in vars(item).items()}
+        if is_record(item):
+            own = item.model_fields_set if isinstance(item, BaseModel) else vars(item)
+            fields = {
+                key: mask(getattr(item, key), role in (Role.WORDING, Role.AUTHORED))
+                for key, _, role in fields_of(item.__class__)
+                if key in own
+            }
+            if isinstance(item, BaseModel):
+                return item.model_copy(update=fields)
             return dataclasses.replace(item, **fields)
-        if isinstance(item, BaseModel):
-            return item.model_copy(
-                update={
-                    key: mask(getattr(item, key), key in _PROSE) for key in item.model_fields_set
-                }
-            )
         if isinstance(item, dict):
             return {key: mask(each, prose) for key, each in item.items()}
         if isinstance(item, list | tuple):

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text, replacing
+from bayesreport.roles import Private, Wording
 
 FORMAT = 1
 PLAN_FILE = "plan.json"
@@ -23,9 +24,9 @@ class Version(BaseModel):
     """The plan as first frozen, or as amended. Its hash covers the versions before it too."""
 
     date: datetime.date
-    reason: str | None = None
+    reason: Wording[str | None] = None
     hash: str
-    content: Content
+    content: Private[Content]
 
 
 class Plan(BaseModel):

@@ -15,6 +15,7 @@ from pydantic import (
 )
 
 from bayesreport.names import variable_of
+from bayesreport.roles import Authored, Private, Verified, Wording
 
 FORMAT = 2
 
@@ -56,12 +57,12 @@ class Section(BaseModel):
 class DataTable(Section):
     """`[data]`: how a table's columns become the program's data."""
 
-    columns: dict[str, Names] = {}
-    constants: dict[str, Any] = {}
-    conditions: Names = ()
-    levels: dict[str, Names] = {}
+    columns: Verified[dict[str, Names]] = {}
+    constants: Verified[dict[str, Any]] = {}
+    conditions: Verified[Names] = ()
+    levels: Verified[dict[str, Names]] = {}
     decimal: Literal[".", ","] | None = None
-    named: Names = ()
+    named: Verified[Names] = ()
 
 
 class ModelTable(Section):
@@ -70,8 +71,8 @@ class ModelTable(Section):
     stan: File | None = None
     data: File | None = None
     fit: Files = ()
-    label: str | None = None
-    outcome: str | None = None
+    label: Wording[str | None] = None
+    outcome: Wording[str | None] = None
     marginal_likelihood: bool = False
     r: bool = False
 
@@ -92,9 +93,9 @@ class SamplingTable(Section):
 class Declared(Section):
     """`[declared]`: settings that the fit's file does not record."""
 
-    software: str | None = None
-    version: str | None = None
-    algorithm: str | None = None
+    software: Verified[str | None] = None
+    version: Verified[str | None] = None
+    algorithm: Verified[str | None] = None
     warmup: Annotated[int, Field(ge=0)] | None = None
     thin: Count | None = None
     seed: int | tuple[int, ...] | None = None
@@ -108,7 +109,7 @@ class Estimates(Section):
     point: Annotated[Literal["median", "mean"], AnyCase] = "median"
     interval: Annotated[Literal["eti", "hdi"], AnyCase] = "eti"
     mass: Share = 0.95
-    focal: Names = ()
+    focal: Verified[Names] = ()
 
 
 class Thresholds(Section):
@@ -130,16 +131,16 @@ class Thresholds(Section):
 class Quantity(Section):
     """`[quantities.NAME]`: a quantity of the fit, or a formula over them."""
 
-    label: str | None = None
-    phrase: str | None = None
-    formula: str | None = None
-    unit: str | None = None
+    label: Wording[str | None] = None
+    phrase: Wording[str | None] = None
+    formula: Verified[str | None] = None
+    unit: Authored[str | None] = None
     scale: Annotated[Literal["parameter", "response"], AnyCase] | None = None
-    describes: str | None = None
+    describes: Wording[str | None] = None
     expect: Annotated[Literal["positive", "negative", "either"], AnyCase] | None = None
     range: Range | None = None
-    overall: str | None = None
-    earlier: tuple[float, ...] = ()
+    overall: Verified[str | None] = None
+    earlier: Wording[tuple[float, ...]] = ()
     focal: bool = True
 
     @property
@@ -156,10 +157,12 @@ class Quantity(Section):
 class PriorNote(Section):
     """`[priors.NAME]`: what the author says of a prior."""
 
-    kind: Annotated[Literal["diffuse", "weakly informative", "informative"], AnyCase] | None = None
-    why: str | None = None
-    sources: Names = ()
-    distribution: str | None = None
+    kind: Wording[
+        Annotated[Literal["diffuse", "weakly informative", "informative"], AnyCase] | None
+    ] = None
+    why: Wording[str | None] = None
+    sources: Wording[Names] = ()
+    distribution: Verified[str | None] = None
     lower: float | None = None
     upper: float | None = None
     top_level: bool = True
@@ -168,11 +171,11 @@ class PriorNote(Section):
 class PriorVariant(Section):
     """`[[sensitivity.priors]]` or `[[prior_predictive.candidates]]`."""
 
-    label: str
-    set: dict[str, str] = {}
+    label: Wording[str]
+    set: Verified[dict[str, str]] = {}
     fit: Files = ()
     about: Annotated[Literal["variance", "effect"], AnyCase] | None = None
-    implausible: bool = False
+    implausible: Wording[bool] = False
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -184,13 +187,13 @@ class PriorVariant(Section):
 class ModelVariant(Section):
     """`[[sensitivity.models]]`."""
 
-    label: str
+    label: Wording[str]
     stan: File | None = None
     data: File | None = None
     fit: Files = ()
-    columns: dict[str, Names] = {}
-    constants: dict[str, Any] = {}
-    formulas: dict[str, str] = {}
+    columns: Verified[dict[str, Names]] = {}
+    constants: Verified[dict[str, Any]] = {}
+    formulas: Verified[dict[str, str]] = {}
 
     @model_validator(mode="after")
     def _has_a_source(self) -> Self:
@@ -223,17 +226,17 @@ class Sensitivity(Section):
 class Hypothesis(Section):
     """`[[hypotheses]]`: an inequality, an equivalence region, a point null, or another model."""
 
-    label: str
-    name: Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")] | None = None
-    inequality: str | None = None
+    label: Wording[str]
+    name: Authored[Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_]{0,39}$")] | None] = None
+    inequality: Verified[str | None] = None
     units: Annotated[Literal["printed", "raw"], AnyCase] | None = None
-    quantity: str | None = None
+    quantity: Verified[str | None] = None
     equivalence: Range | None = None
     null: float | None = None
     claim: Annotated[Literal["effect", "null"], AnyCase] | None = None
-    against: str | None = None
+    against: Wording[str | None] = None
     threshold: Annotated[float, Field(gt=0.5, lt=1)] | None = None
-    why: str | None = None
+    why: Wording[str | None] = None
 
     @model_validator(mode="after")
     def _is_of_one_kind(self) -> Self:
@@ -252,12 +255,12 @@ class Hypothesis(Section):
 class Preregistration(Section):
     """`[preregistration]`."""
 
-    stopping_rule: str | None = None
-    data_seen: bool | str | None = None
-    on_failure: str | None = None
+    stopping_rule: Wording[str | None] = None
+    data_seen: Wording[bool | str | None] = None
+    on_failure: Wording[str | None] = None
     calibration: Annotated[int, Field(ge=20, le=10_000)] | None = None
     design: Annotated[int, Field(ge=2, le=10_000)] | None = None
-    true_values: dict[str, float | list[Any]] = {}
+    true_values: Verified[dict[str, float | list[Any]]] = {}
     simulator: File | None = None
 
 
@@ -265,19 +268,20 @@ class Decision(Section):
     """`[[log]]`."""
 
     date: datetime.date
-    decision: str
+    decision: Wording[str]
 
 
 def _name_or_file(name: str, info: ValidationInfo) -> str:
     return str(_beside_project(Path(name), info)) if name.endswith((".toml", ".csl")) else name
 
 
+NameOrFile = Annotated[str, AfterValidator(_name_or_file)]
+
+
 class Output(Section):
     """`[output]`: how the documents look."""
 
-    guidelines: Annotated[
-        tuple[Annotated[str, AfterValidator(_name_or_file)], ...], BeforeValidator(_listed)
-    ] = ("lecture",)
+    guidelines: Verified[Annotated[tuple[NameOrFile, ...], BeforeValidator(_listed)]] = ("lecture",)
     paper: Annotated[Literal["a4", "letter"], AnyCase] = "a4"
     figure_width: Annotated[float, Field(ge=80, le=190)] = 160
     figure_formats: Annotated[
@@ -286,11 +290,11 @@ class Output(Section):
     ] = ()
     dpi: Annotated[int, Field(ge=72, le=1200)] = 300
     greyscale: bool = False
-    prefix: Annotated[str, Field(pattern=r"^[A-Za-z]{0,3}$")] = ""
+    prefix: Verified[Annotated[str, Field(pattern=r"^[A-Za-z]{0,3}$")]] = ""
     short_methods: bool = False
     blind: bool = False
     bibliography: Files = ()
-    csl: Annotated[str, AfterValidator(_name_or_file)] = "apa"
+    csl: Verified[NameOrFile] = "apa"
     templates: File | None = None
 
 
@@ -298,9 +302,9 @@ class Project(Section):
     """The whole file. With no file, these defaults apply."""
 
     format: int | None = None
-    title: str | None = None
-    authors: Names = ()
-    question: str | None = None
+    title: Wording[str | None] = None
+    authors: Private[Names] = ()
+    question: Wording[str | None] = None
     model: ModelTable = Field(default_factory=ModelTable)
     data: DataTable = Field(default_factory=DataTable)
     sampling: SamplingTable = Field(default_factory=SamplingTable)
@@ -311,13 +315,13 @@ class Project(Section):
     quantities: dict[str, Quantity] = {}
     priors: dict[str, PriorNote] = {}
     prior_predictive: PriorPredictive = Field(default_factory=PriorPredictive)
-    comments: dict[str, str] = {}
-    statements: dict[str, str] = {}
+    comments: Wording[dict[str, str]] = {}
+    statements: Wording[dict[str, str]] = {}
     hypotheses: tuple[Hypothesis, ...] = ()
-    preregistration: Preregistration = Field(default_factory=Preregistration)
-    deviations: dict[str, str] = {}
-    log: tuple[Decision, ...] = ()
-    output: Output = Field(default_factory=Output)
+    preregistration: Wording[Preregistration] = Field(default_factory=Preregistration)
+    deviations: Wording[dict[str, str]] = {}
+    log: Wording[tuple[Decision, ...]] = ()
+    output: Wording[Output] = Field(default_factory=Output)
 
     @model_validator(mode="after")
     def _compares_listed_models(self) -> Self:

@@ -11,6 +11,7 @@ from bayesreport.results.densities import Overlay, overlay
 from bayesreport.results.focal import BOOKKEEPING, group_effects, require_known
 from bayesreport.results.quantities import Estimate
 from bayesreport.results.response_scale import Response, responses
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats
 
 _MOST_SERIES = 4
@@ -33,9 +34,9 @@ class Series:
     lowest_level: str
     highest_level: str
     signed: bool
-    names: np.ndarray
-    levels: np.ndarray
-    values: Floats
+    names: Private[np.ndarray]
+    levels: Private[np.ndarray]
+    values: Private[Floats]
     """Rows of points, lower limits and upper limits."""
 
 
@@ -46,7 +47,7 @@ class Results:
     focal: tuple[Estimate, ...]
     signed: tuple[str, ...]
     series: tuple[Series, ...]
-    densities: tuple[Overlay, ...]
+    densities: Private[tuple[Overlay, ...]]
     responses: tuple[Response, ...]
     omitted: tuple[str, ...]
     """The variables, main or varying, that are not wholly among the focal quantities."""

@@ -7,6 +7,7 @@ import numpy as np
 from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.quantities import Named
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.psis import pareto_limit, total_with_error
 
@@ -23,7 +24,7 @@ class Loo:
     max_k: float
     k_limit: float
     high_k: int
-    k: Floats
+    k: Private[Floats]
 
 
 def totals(analysis: Analysis) -> tuple[Loo, ...]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from bayesreport.fits.draws import Draws
 from bayesreport.project.schema import Estimates
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Bools, Floats, Ints
 from bayesreport.stats.summary import Summary, summarise
 
@@ -81,7 +82,7 @@ class Quantities:
 
     names: tuple[str, ...]
     summary: Summary
-    points: Floats
+    points: Private[Floats]
     draws: int
 
     @staticmethod

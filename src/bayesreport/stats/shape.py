@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats, Ints
 
 _SLICES = 40
@@ -79,8 +80,8 @@ def density(
 class Histogram:
     """Shares of the draws between edges. `outside` is the share beyond the outer ones."""
 
-    edges: Floats
-    shares: Floats
+    edges: Private[Floats]
+    shares: Private[Floats]
     outside: float
 
 

@@ -15,6 +15,8 @@ from bayesreport.errors import ReportError
 from bayesreport.fits.columns import fit_from_columns, refuse_repeated_chains
 from bayesreport.fits.draws import Draws, by_element
 from bayesreport.fits.fit import Factor, Fit, Outcome, Transitions
+from bayesreport.saved.notes import ATTRIBUTE
+from bayesreport.saved.reading import read_saved
 from bayesreport.stats.arrays import Floats
 
 _HELD_OUT = re.compile("test|new|pred|held|hold|valid|oos|out_of", re.I)
@@ -57,6 +59,8 @@ def groups_of(source: Any) -> dict[str, xr.Dataset]:
 
 def read_arviz(source: Any, name: str = "The fit") -> Fit:
     """Read a `DataTree` or an `InferenceData`."""
+    if ATTRIBUTE in source.attrs:
+        return read_saved(groups_of(source), str(source.attrs[ATTRIBUTE]), name)
     return read_groups(groups_of(source), name, source.attrs)
 
 

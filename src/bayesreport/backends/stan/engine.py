@@ -38,7 +38,11 @@ def _explained() -> Iterator[None]:
             if line.strip()
         ]
         cause = " ".join(lines)
-        kind = Unsupported if re.search("unsupported|not supported", cause) else NotDerivable
+        kind = (
+            Unsupported
+            if re.search("unsupported|not supported|stanli compile", cause)
+            else NotDerivable
+        )
         raise kind(Reason("engine_stopped", cause[:240].rstrip("."))) from None
 
 

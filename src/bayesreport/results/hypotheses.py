@@ -1,9 +1,8 @@
 """Each hypothesis under the main fit and under every other prior."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
-from bayesreport.checks.extra_runs import health, records
-from bayesreport.checks.finding import Status
 from bayesreport.errors import ReportError
 from bayesreport.jobs.request import rival
 from bayesreport.project.schema import Hypothesis
@@ -11,6 +10,9 @@ from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.comparability import same_observations
 from bayesreport.results.decisions import Support, between_models, weigh
+
+Sound = Collection[str | None]
+"""The keys of the fits that did not fail their diagnostics. None is the main fit."""
 
 
 @dataclass(frozen=True)
@@ -21,12 +23,11 @@ class Tested:
     variants: dict[str, Support]
 
 
-def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None) -> Support:
+def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None, sound: Sound) -> Support:
     if hypothesis.against is None:
         return weigh(analysis.others[key] if key else analysis, hypothesis)
     other, marginals = rival(analysis.project, hypothesis.against).key, analysis.study.marginals
-    run = records(analysis).get(other)
-    if run is None or not run.usable or health(analysis).status == Status.FAIL:
+    if other not in sound or None not in sound:
         return Support(refused=Reason("rival_unusable"))
     if not same_observations(analysis, analysis.others[other]):
         return Support(refused=Reason("other_observations"))
@@ -36,19 +37,16 @@ def _under(analysis: Analysis, hypothesis: Hypothesis, key: str | None) -> Suppo
     )
 
 
-def test_all(analysis: Analysis) -> tuple[Tested, ...]:
+def test_all(analysis: Analysis, sound: Sound) -> tuple[Tested, ...]:
     """In the order of the project file."""
-    keys = [
-        k
-        for k, run in records(analysis).items()
-        if run.usable and run.request.purpose in ("variance", "effect")
-    ]
+    requests = (run.request for run in analysis.study.runs)
+    keys = [r.key for r in requests if r.key in sound and r.purpose in ("variance", "effect")]
     tested = []
     for hypothesis in analysis.project.hypotheses:
-        main, variants = _under(analysis, hypothesis, None), {}
+        main, variants = _under(analysis, hypothesis, None, sound), {}
         for key in () if main.refused else keys:
             try:
-                variants[key] = _under(analysis, hypothesis, key)
+                variants[key] = _under(analysis, hypothesis, key, sound)
             except ReportError:
                 variants[key] = Support(refused=Reason("no_quantity"))
         tested.append(Tested(main, variants))
