@@ -210,3 +210,24 @@ def test_agreement_in_the_shares_of_categories_is_called_a_weak_test():
     assert (
         "weak test, because most fitted models reproduce the overall" in texts(report)["manuscript"]
     )
+
+
+def test_vectors_are_counted_as_observations_and_said_to_be_pooled():
+    rng = np.random.default_rng(1)
+    values, terms = rng.dirichlet([3, 5, 8], (1001, 30)), rng.normal(0, 0.1, (30, 4, 250))
+    observed, *replicated = values.reshape(1001, 90)
+    outcome = Outcome(name="y", observed=observed, replicated=np.array(replicated).T, log_lik=terms)
+    model = Model(likelihoods=(Likelihood("y", "dirichlet"),))
+    fit = fit_of({"a": terms[0]}, outcomes=(outcome,), model=model)
+    text = texts(bayesreport.collect(fit))["manuscript"]
+    assert "(30 observations, with 90 values in all)" in text
+    assert "90 observations" not in text
+    assert "components were pooled" in text
+
+
+def test_an_outcome_is_not_named_after_its_log_likelihood():
+    terms = np.random.default_rng(1).normal(size=(5, 4, 100))
+    outcome = Outcome(name="log_lik", log_lik=terms, conditional=True)
+    text = texts(bayesreport.collect(fit_of({"b": terms[0]}, outcomes=(outcome,))))
+    assert "values of the outcome depend on" in text["manuscript"]
+    assert "log_lik" not in text["manuscript"]

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from scipy.special import expit
-from support import analysis_of, fit_of
+from support import analysis_of, fit_of, texts
 
+import bayesreport
 from bayesreport.checks import prior_predictive
 from bayesreport.fits.fit import Outcome
 
@@ -31,3 +32,12 @@ def test_an_unbounded_outcome_is_judged_only_against_a_stated_range():
     narrow = check(simulate, prior_predictive={"range": [-1, 1]})
     assert narrow.status == "caution"
     assert narrow.sets[0].predictions[0].outside == pytest.approx(0.317, abs=0.01)
+
+
+def test_a_pass_on_a_binary_outcomes_mean_says_that_no_single_probability_was_examined():
+    rng = np.random.default_rng(1)
+    simulated = (rng.random((200, 1000)) < 0.5).astype(float)
+    outcome = Outcome(name="y", prior_replicated=simulated)
+    report = bayesreport.collect(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,)))
+    said = "for the mean of `y` did not pile up at the extremes of the scale. The probabilities"
+    assert said in texts(report)["manuscript"]

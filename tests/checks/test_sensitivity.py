@@ -103,3 +103,13 @@ def test_a_width_past_its_limit_is_flagged_or_else_said_to_be_within_error(draws
     study = Study(project=Project(), fit=fit_of({"b": values}), runs=(run,))
     (shift,) = effect_priors.check(Analysis(study)).variants[0].shifts
     assert (shift.excused, shift.resized) == (excused, not excused)
+
+
+def test_the_noisy_width_of_a_skewed_posterior_is_rarely_taken_for_a_difference():
+    def resized(seed):
+        main, other = np.random.default_rng(seed).lognormal(0, 1, size=(2, 2, 150))
+        run = Run(request=Request(key="run", purpose="effect"), fit=fit_of({"b": other}))
+        study = Study(project=Project(), fit=fit_of({"b": main}), runs=(run,))
+        return any(s.resized for s in effect_priors.check(Analysis(study)).variants[0].shifts)
+
+    assert sum(map(resized, range(200))) <= 10

@@ -40,6 +40,8 @@ class Prediction:
     extreme: float | None
     """The share at the ends of a bounded scale."""
     histogram: Histogram
+    binary: bool = False
+    """It is the mean of a binary outcome, which can be moderate where no row's probability is."""
 
     @property
     def most_extreme(self) -> float:
@@ -170,6 +172,10 @@ def _outcome(
     ordered = not is_nominal(model, name)
     pooled = [None if v is None else predictive.sample_of(v).astype(float) for v in usable]
     means = [None if v is None else v.mean(axis=0, dtype=float) for v in usable]
+    of_means = [
+        each and replace(each, binary=kind == "binary")
+        for each in _predictions(name, "mean", means, bounds, None, project)
+    ]
     return [
         _predictions(
             name,
@@ -179,11 +185,7 @@ def _outcome(
             project.prior_predictive.range,
             project,
         ),
-        *(
-            [_predictions(name, "mean", means, bounds, None, project)]
-            if len(usable[0]) > 1 and ordered
-            else []
-        ),
+        *[of_means] * (len(usable[0]) > 1 and ordered),
     ]
 
 

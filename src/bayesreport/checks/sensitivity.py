@@ -25,6 +25,7 @@ from bayesreport.stats.shape import central_range
 # Monte Carlo errors of a normal posterior's median, limits and log width, times sqrt(ESS).
 # The last is raised from 1 to allow for heavier tails.
 _MEDIAN_ERROR, _LIMIT_ERROR, _WIDTH_ERROR = 1.25, 2.7, 1.5
+_MOST_SKEW = 4
 _MOST_DRAWN = 7
 
 
@@ -97,6 +98,18 @@ class GroupShifts:
     values: Private[Floats]
 
 
+def _width_error(estimate: Estimate) -> float:
+    """A skewed interval's long arm is less certain, as a lognormal's of the same shape is."""
+    short, long = sorted((estimate.point - estimate.lower, estimate.upper - estimate.point))
+    if not long > 1.1 * short > 0:
+        return _WIDTH_ERROR
+    skew = min(long / short, _MOST_SKEW)
+    lognormal = (
+        _LIMIT_ERROR * math.log(skew) / 1.96 * math.hypot(skew, 1 / skew) / (skew - 1 / skew)
+    )
+    return _WIDTH_ERROR * max(1, lognormal)
+
+
 def shift(
     main: Estimate, other: Estimate, signed: bool, limits: Thresholds, z: float, draws: int
 ) -> Shift:
@@ -120,7 +133,9 @@ def shift(
     far = abs(difference) > limits.shift * main.sd
     unlike = ratio < limits.width_ratio[0] or ratio > limits.width_ratio[1]
     moved = far and abs(difference) > z * _MEDIAN_ERROR * bulk
-    width_error = _WIDTH_ERROR * math.sqrt(sum(1 / n for n in tails))
+    width_error = math.hypot(
+        *(_width_error(e) / math.sqrt(n) for e, n in zip(pair, tails, strict=True))
+    )
     resized = unlike and abs(math.log(ratio or 1e-300)) > z * width_error
     return Shift(
         main=main,

@@ -8,8 +8,10 @@ import numpy as np
 from bayesreport.checks import extra_runs
 from bayesreport.checks.finding import Finding, Status
 from bayesreport.checks.registry import CHECKS
+from bayesreport.fits.columns import LOG_LIK
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
+from bayesreport.model.families import FAMILIES
 from bayesreport.progress import Progress
 from bayesreport.reasons import Gaps, Reason
 from bayesreport.results import estimates, hypotheses, loo
@@ -35,6 +37,11 @@ class Measurements:
     phrases: Mapping[str, str]
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]]
     observations: Mapping[str, int]
+    """The number of each outcome's values."""
+    vectors: Mapping[str, int | None]
+    """For each outcome whose observations are vectors, how many there are, if that is known."""
+    unnamed: tuple[str, ...]
+    """The outcomes that are known only by the name of their log-likelihood."""
     numbered: tuple[str, ...]
     refitted: bool
     without_loo: tuple[loo.NoLoo, ...]
@@ -66,6 +73,7 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         extra_runs.health(analysis).status == Status.FAIL,
     )
     sound = [*(key for key, run in runs.items() if run.usable), *[None] * (not unreliable)]
+    terms = {o.name: len(o.log_lik) for o in fit.outcomes if o.log_lik is not None}
     return Measurements(
         fingerprint=study.fingerprint or fit.posterior.fingerprint,
         chains=fit.posterior.chains,
@@ -83,6 +91,12 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
             for o in fit.outcomes
             if o.observed is not None
         },
+        vectors={
+            each.outcome: terms.get(each.outcome)
+            for each in (fit.model.likelihoods if fit.model else ())
+            if each.family in FAMILIES and FAMILIES[each.family].support == "joint"
+        },
+        unnamed=tuple(o.name for o in fit.outcomes if LOG_LIK.fullmatch(o.name)),
         numbered=study.numbered,
         refitted=study.refitted,
         without_loo=loo.withheld(analysis),

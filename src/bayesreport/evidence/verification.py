@@ -134,12 +134,13 @@ def _uncomparable(
     """The parts that these inputs, or the rules of this version, cannot give as published."""
     checks = {check["id"]: check for check in published["checks"]}
     parts = set() if ours["plan"] else {"plan", "deviations"}
+    variants = {f"hypotheses.{i + 1}.variants" for i in range(len(published["hypotheses"]))}
     if published["runs"] and not ours["runs"]:
+        parts |= variants
         parts |= {f"checks.{name}" for name, check in checks.items() if check.get("variants")}
     if published["bayesreport"] == "0.1.0":
         parts |= {f"checks.{name}" for name in checks if name not in _UNCHANGED_SINCE_FIRST}
-        parts |= {"runs", "groups", "response_scale"}
-        parts |= {f"hypotheses.{i + 1}.variants" for i in range(len(published["hypotheses"]))}
+        parts |= {"runs", "groups", "response_scale", *variants}
         # That version left these out of its fingerprint.
         if any(re.search(r"(rep|ppc)($|\[)|^rep_", name) for name in names):
             parts.add("fingerprint")

@@ -12,7 +12,7 @@ from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit, Outcome, Settings, Transitions
 from bayesreport.stats.arrays import Floats
 
-_LOG_LIK = re.compile(r"log_?lik(?:elihood)?_?(?P<after>\w*)|(?P<before>\w+?)_log_?lik", re.I)
+LOG_LIK = re.compile(r"log_?lik(?:elihood)?_?(?P<after>\w*)|(?P<before>\w+?)_log_?lik", re.I)
 _REPLICATE = re.compile(r"(y\d*)_?(?:rep|ppc)", re.I)
 REPLICATE_NAME = re.compile("(rep|ppc)$|^rep_")
 """What a program may call the replicates of one of its outcomes."""
@@ -40,7 +40,7 @@ def fit_from_columns(draws: Draws, settings: Settings, source: str) -> Fit:
     pointwise = {
         name: match["after"] or match["before"] or ""
         for name in arrays
-        if (match := _LOG_LIK.fullmatch(name))
+        if (match := LOG_LIK.fullmatch(name))
     }
     replicates = {name: match[1] for name in arrays if (match := _REPLICATE.fullmatch(name))}
     sampler = [name for name in draws.names if name.endswith("__")]
@@ -69,7 +69,7 @@ def with_replicates(outcomes: Iterable[Outcome], name: str, values: Floats) -> l
     """Add replicates to the outcome whose log-likelihood they belong with, or as a new one."""
     outcomes, values = list(outcomes), values.reshape(len(values), -1)
     for position, outcome in enumerate(outcomes):
-        unnamed = len(outcomes) == 1 and _LOG_LIK.fullmatch(outcome.name)
+        unnamed = len(outcomes) == 1 and LOG_LIK.fullmatch(outcome.name)
         fits = outcome.log_lik is not None and len(outcome.log_lik) == len(values)
         if (outcome.name == name or unnamed) and fits and outcome.replicated is None:
             outcomes[position] = replace(outcome, name=name, replicated=values)
