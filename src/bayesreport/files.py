@@ -21,6 +21,11 @@ def read_text(path: Path, limit: int | None = None) -> str:
         raise ReportError(f"Cannot read {path}: {error.strerror}.") from None
 
 
+def container(path: Path) -> Path:
+    """The file itself, where a path such as `study.RData/fit` names something inside one."""
+    return path.parent if path.parent.is_file() else path
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a scratch path that becomes `path` when the block ends without an error."""

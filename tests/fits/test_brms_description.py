@@ -9,7 +9,9 @@ from support import SHARED, analysis_of
 from bayesreport.backends.brms import reader as brms
 from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.priors import read_priors
-from bayesreport.backends.brms.rds import R, deparse, read_rds
+from bayesreport.backends.r.calls import deparse
+from bayesreport.backends.r.objects import R
+from bayesreport.backends.r.rds import read_rds
 from bayesreport.fits.draws import Draws
 from bayesreport.model.notation import conventional
 from bayesreport.results.estimates import all_series

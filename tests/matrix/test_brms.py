@@ -9,7 +9,7 @@ from support import ROOT, finding, make_project, statuses
 
 import bayesreport
 from bayesreport.backends.brms import reader as brms
-from bayesreport.backends.brms.rds import read_rds
+from bayesreport.backends.r.rds import read_rds
 from bayesreport.fits.draws import Draws
 
 FOLDER = ROOT / "tests" / "fixtures" / "brms"

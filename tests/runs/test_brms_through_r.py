@@ -8,8 +8,8 @@ from scipy import stats
 from support import ROOT, SHARED, expected, finding, statuses
 
 import bayesreport
-from bayesreport.backends.brms.rds import read_rds
 from bayesreport.backends.brms.through_r import complete_in_r
+from bayesreport.backends.r.rds import read_rds
 from bayesreport.backends.registry import read_files
 from bayesreport.errors import NotDerivable
 from bayesreport.jobs.execution import Runner

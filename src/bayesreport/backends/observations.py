@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from bayesreport.backends.stan.outcomes import REPLICATES as REPLICATES
 from bayesreport.fits.fit import Fit
 from bayesreport.project.data import load_data
 from bayesreport.project.schema import DataTable

@@ -13,14 +13,27 @@ from bayesreport.backends.numpyro.backend import Numpyro
 from bayesreport.backends.observations import outcomes_in, with_observations
 from bayesreport.backends.protocol import Backend, Format, LoadedFit, ModelFile
 from bayesreport.backends.pymc.backend import Pymc
+from bayesreport.backends.r.backend import RFiles
+from bayesreport.backends.rstanarm.backend import Rstanarm
 from bayesreport.backends.stan.backend import Stan
 from bayesreport.backends.table.backend import DrawsTable
 from bayesreport.errors import ReportError
+from bayesreport.files import container
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.execution import Runner
 from bayesreport.project.inputs import Inputs
 
-BACKENDS: list[Backend] = [Arviz(), Brms(), Coda(), Numpyro(), Pymc(), Stan(), DrawsTable()]
+BACKENDS: list[Backend] = [
+    Arviz(),
+    RFiles(),
+    Brms(),
+    Rstanarm(),
+    Coda(),
+    Numpyro(),
+    Pymc(),
+    Stan(),
+    DrawsTable(),
+]
 """The first that answers is taken."""
 
 
@@ -37,7 +50,7 @@ def _format(path: Path) -> Format | None:
 
 def fit_files(source: Path) -> list[Path]:
     """The file itself, or the files of draws directly inside a folder."""
-    if not source.exists():
+    if not container(source).exists():
         raise ReportError(f"{source} does not exist.")
     if not source.is_dir():
         return [source]
@@ -57,7 +70,7 @@ def companions(path: Path) -> list[Path]:
     """Every file whose content can bear on the fit that is read from a file or a folder."""
     files = fit_files(path)
     beside = (each for file in files if (own := _format(file)) for each in own.siblings(file))
-    return list(dict.fromkeys((*files, *beside)))
+    return list(dict.fromkeys((*map(container, files), *beside)))
 
 
 def read_files(sources: Sequence[Path]) -> Fit:
@@ -69,7 +82,11 @@ def read_files(sources: Sequence[Path]) -> Fit:
     formats = [_format(path) for path in paths]
     for path, format in zip(paths, formats, strict=True):
         if format is None:
-            cause = "is in none of the formats" if path.stat().st_size else "is empty. The formats"
+            cause = (
+                "is in none of the formats"
+                if container(path).stat().st_size
+                else "is empty. The formats"
+            )
             raise ReportError(f"{path} {cause} that can be read: {known}.")
         if format != formats[0]:
             raise ReportError(f"{paths[0]} and {path} are in different formats. Give one fit.")

@@ -93,6 +93,7 @@ class OutcomeFit:
     observations: int
     replicates: int
     derived: bool
+    recensored: bool
     statistics: tuple[Comparison, ...]
     groupings: tuple[Grouping, ...]
     calibration: Calibration | None
@@ -234,6 +235,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         observations=len(observed),
         replicates=values.shape[1],
         derived=outcome.derived,
+        recensored=outcome.recensored,
         statistics=tuple(compare(names, seen, simulated, _ALPHA_OVERALL)),
         groupings=tuple(groupings),
         calibration=calibration,

@@ -42,7 +42,7 @@ def check(model: Model | None, project: Project, quantities: Sequence[str]) -> F
     unexplained = tuple(
         prior.parameter
         for prior in priors
-        if prior.level == "top" and not (project.note(prior.parameter).why or "").strip()
+        if prior.level == "top" and not (project.note(prior).why or "").strip()
     )
     undeclared = _undeclared(project, quantities) if priors[0].origin == "declared" else ()
     top = [prior.parameter for prior in priors if prior.level == "top"]

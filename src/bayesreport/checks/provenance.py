@@ -27,7 +27,7 @@ def check(analysis: Analysis) -> Finding:
             return not_applicable("model_in_fit")
         return not_run("no_program", study.gaps.get("program"))
     if comparison.untested and not comparison.mismatch:
-        return not_run("untested", comparison.untested)
+        return not_run("untested_in_fit" if comparison.in_fit else "untested", comparison.untested)
     terms = analysis.fit.log_prior
     too_flat = (
         prior.variable

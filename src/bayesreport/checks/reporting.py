@@ -56,7 +56,7 @@ def check(
         [h for h, _ in pairs if h.equivalence],
     )
     top = [prior for prior in priors if prior.level == "top"]
-    kinds = {project.note(prior.parameter).kind for prior in top} or {None}
+    kinds = {project.note(prior).kind for prior in top} or {None}
 
     unknown = not top or any(p.origin == "declared" or p.family == "unrecognised" for p in priors)
 

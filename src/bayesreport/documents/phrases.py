@@ -105,16 +105,23 @@ class Phrases:
         raw = inequalities.units(hypothesis, self._project) == "raw"
         return inequalities.scaled(hypothesis, self._project) if raw else []
 
-    def note(self, parameter: str) -> PriorNote:
+    def note(self, prior: Prior) -> PriorNote:
         """What the author says of a prior."""
-        return self._project.note(parameter)
+        return self._project.note(prior)
 
     def alike(self, priors: Iterable[Prior]) -> list[list[Prior]]:
         """Priors gathered by what would be printed of them."""
         groups: dict[str, list[Prior]] = {}
         for prior in priors:
             bare = replace(
-                prior, parameter="", role="other", origin="program", covers=(), size=None
+                prior,
+                parameter="",
+                role="other",
+                origin="program",
+                covers=(),
+                size=None,
+                parameter_class=None,
+                autoscaled=False,
             )
             groups.setdefault(repr(bare), []).append(prior)
         return list(groups.values())

@@ -33,7 +33,7 @@ def published(evidence: Evidence) -> schema.Published:
                 replace(prior, family=prior.family.removesuffix("_precision")), note.kind, note.why
             )
             for prior in (model.priors if model else ())
-            for note in [project.note(prior.parameter)]
+            for note in [project.note(prior)]
         ),
         summary=project.estimates,
         thresholds=project.thresholds,

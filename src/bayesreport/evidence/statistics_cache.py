@@ -15,6 +15,7 @@ from bayesreport import version
 from bayesreport.backends.registry import companions, open_model
 from bayesreport.errors import ReportError
 from bayesreport.evidence.measurements import Measurements
+from bayesreport.files import container
 from bayesreport.jobs.cache import Cache
 from bayesreport.project.inputs import Inputs
 from bayesreport.roles import Role, fields_of
@@ -42,7 +43,8 @@ def _content(value: Any) -> Iterator[bytes]:
     elif isinstance(value, Path) and value.suffix == ".stan":
         yield open_model(value).text.encode()
     elif isinstance(value, Path):
-        with value.open("rb") as file:
+        yield value.name.encode() * (container(value) != value)
+        with container(value).open("rb") as file:
             yield hashlib.file_digest(file, "sha256").digest()
     else:
         yield repr(value).encode() + b"\0"

@@ -6,6 +6,7 @@ from typing import Literal
 
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import Model
+from bayesreport.model.regression import Regression
 from bayesreport.roles import Stated
 from bayesreport.stats.arrays import Floats, Ints
 from bayesreport.stats.psis import PointwiseLoo
@@ -97,6 +98,8 @@ class Outcome:
     """Each observation's distribution depends on other observed values, as in a time series."""
     unlike: Unlike | None = None
     """What was done to the data and cannot be done to replicates, so that none are compared."""
+    recensored: bool = False
+    """The replicates are censored, at limits that were estimated where the data lack them."""
     categories: tuple[str, ...] = ()
     """The names that the values 1, 2, … stand for, where they are not numbers themselves."""
     joint: tuple[str, ...] = ()
@@ -127,6 +130,8 @@ class Fit:
     prior_only: bool = False
     """The likelihood was switched off."""
     model: Model | None = None
+    regression: Regression | None = None
+    """Only one that was checked against the draws, and under their names as they were read."""
     labels: Mapping[str, str] = field(default_factory=dict)
     """Readable names for quantities, where the source implies them."""
     phrases: Mapping[str, str] = field(default_factory=dict)

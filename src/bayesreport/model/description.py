@@ -49,6 +49,14 @@ class Prior:
     """The terms or parameters that are known to change it, such as a potential."""
     rotated: bool = False
     """It is the prior of coefficients after a QR rotation, and not of those that are reported."""
+    parameter_class: str | None = None
+    """Its class, such as `b` or `sd`, under which the author can speak of all of them at once."""
+    relative_to: str | None = None
+    """It is the prior of the parameter divided by this one."""
+    approximated: bool = False
+    """The software sampled from an approximation to it."""
+    autoscaled: bool = False
+    """The software took its scale from the spread of the data."""
     power: float = 1
     """For a scale, the power of the SD that it is: 2 for a variance, -2 for a precision."""
 
@@ -62,6 +70,11 @@ class Prior:
         """Whether an argument is given by a name, and not by its numbers."""
         texts = (each for each in self.arguments.values() if isinstance(each, str))
         return any(re.search(r"(?<![\d.])[^\W\d]", each) for each in texts)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Those under which the author can speak of it."""
+        return (self.parameter, self.variable, *filter(None, [self.parameter_class]))
 
     @property
     def variable(self) -> str:
@@ -94,6 +107,16 @@ class Equation:
 
     part: Literal["likelihood", "definition", "hierarchy", "prior"]
     latex: str
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A symbol in the equations, and what it stands for."""
+
+    text: str
+    meaning: str
+    """A key that the templates word."""
+    subject: str = ""
 
 
 @dataclass(frozen=True)
@@ -135,6 +158,7 @@ class Model:
     joint: str | None = None
     """The family of the outcomes taken together, where their residuals are correlated."""
     equations: tuple[Equation, ...] = ()
+    symbols: tuple[Symbol, ...] = ()
     complete: bool = False
     """The equations leave nothing out."""
     groups: tuple[GroupEffect, ...] = ()

@@ -98,6 +98,7 @@ FAMILIES: dict[str, Family] = {
     "multinomial": _joint("Multinomial", "probabilities"),
     "multinomial_logit": _joint("Multinomial logit", "log-odds"),
     "dirichlet": _joint("Dirichlet", "concentration"),
+    "decov": _joint("decov", "shape scale concentration"),
     "lkj_corr": _joint("LKJ", "shape"),
     "lkj_corr_cholesky": _joint("LKJ-Cholesky", "shape"),
     "multi_normal": _joint("Multivariate normal", "mean covariance"),

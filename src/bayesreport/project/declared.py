@@ -78,7 +78,7 @@ def _priors(fit: Fit, project: Project) -> Fit:
 def require_known_priors(project: Project, model: Model | None, quantities: Iterable[str]) -> None:
     """A reason under a mistyped name would be lost without a word."""
     priors = model.priors if model else ()
-    known = {name for prior in priors for name in (prior.parameter, prior.variable)}
+    known = {name for prior in priors for name in prior.names}
     for name in (name for name in project.priors if priors and name not in known):
         if priors[0].origin != "declared" or name not in {variable_of(q) for q in quantities}:
             hint = suggestion(name, known, f"They are {', '.join(sorted(known)[:20])}.")

@@ -23,7 +23,9 @@ def parse_prior(text: str, like: Prior, where: str) -> Prior:
     """The prior that `text` states, with the name, bounds and constraint of `like`."""
     expr = parse_expression(text, where)
     name = _ALIASES.get(expr.text.lower(), expr.text.lower())
-    like = replace(like, statement=None, from_outcome=False, level="top")
+    like = replace(
+        like, statement=None, from_outcome=False, autoscaled=False, approximated=False, level="top"
+    )
     if name == "flat" and not expr.args:
         bounded = None not in (like.lower, like.upper) or like.role == "correlation"
         return replace(like, family="flat", arguments={}, proper=bounded)
@@ -55,6 +57,7 @@ def parse_changes(settings: Mapping[str, str], model: Model, where: str) -> Chan
     for name, text in settings.items():
         name = name.replace(" ", "")
         matching = [prior for prior in model.priors if name in (prior.parameter, prior.variable)]
+        matching = matching or [prior for prior in model.priors if name == prior.parameter_class]
         if not matching and "[" in name and (whole := model.prior_of(name)):
             matching = [replace(whole, parameter=name, covers=())]
         if not matching:

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from bayesreport.model.description import Prior
 from bayesreport.names import variable_of
 from bayesreport.roles import Authored, Private, Verified, Wording
 
@@ -341,10 +342,13 @@ class Project(Section):
         variable = variable_of(quantity)
         return self.quantities.get(quantity) or self.quantities.get(variable) or _UNDESCRIBED
 
-    def note(self, parameter: str) -> PriorNote:
-        """What the author says of a prior, or else of its variable's."""
-        variable = variable_of(parameter)
-        return self.priors.get(parameter) or self.priors.get(variable) or _UNEXPLAINED
+    def note(self, prior: Prior | str) -> PriorNote:
+        """What the author says of a prior, or else of its variable's, or else of its class."""
+        names = (
+            [prior] if isinstance(prior, str) else [prior.parameter, prior.parameter_class or ""]
+        )
+        names.insert(1, variable_of(names[0]))
+        return next((self.priors[name] for name in names if name in self.priors), _UNEXPLAINED)
 
 
 _UNDESCRIBED = Quantity.model_construct()

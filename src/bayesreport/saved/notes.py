@@ -53,6 +53,7 @@ class OutcomeNotes(BaseModel):
     in_data_order: bool
     conditional: bool
     unlike: Unlike | None
+    recensored: bool
     categories: tuple[str, ...]
     joint: tuple[str, ...]
 

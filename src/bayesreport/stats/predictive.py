@@ -8,6 +8,8 @@ import numpy as np
 from bayesreport.stats.arrays import Floats, Ints, map_blocks, spread_out
 
 Kind = Literal["binary", "categories", "count", "continuous"]
+REPLICATES = 1000
+_MOST_REPLICATED_VALUES = 25_000_000
 MOST_CATEGORIES = 12
 
 
@@ -94,3 +96,8 @@ def largest_residual(values: Floats) -> Callable[[Floats], Floats]:
     sd = np.sqrt(variance)
     weight = np.divide(1, sd, out=np.zeros_like(sd), where=sd > 0)
     return lambda rows: (np.abs(rows - mean) * weight).max(axis=1)
+
+
+def replicate_count(observations: int) -> int:
+    """Fewer for a large data set, to bound the memory."""
+    return max(200, min(REPLICATES, _MOST_REPLICATED_VALUES // observations))

@@ -1,29 +1,20 @@
 """brms, whose file holds the model and data with the draws."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 
-from bayesreport.backends.protocol import Backend, Format, LoadedFit, only_file, suffixed
-from bayesreport.errors import NotDerivable, ReportError
+from bayesreport.backends.protocol import Backend, LoadedFit
+from bayesreport.backends.r.stanfit import FitInR
+from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.execution import Runner
 from bayesreport.project.inputs import Inputs
 from bayesreport.reasons import Gaps, Reason, lacking
 
 
-def _read(paths: Sequence[Path]) -> Fit:
-    from bayesreport.backends.brms.reader import read_brms
-
-    return read_brms(only_file(paths))
-
-
-_RDS = Format("brms .rds", suffixed(".rds"), _read)
-
-
 class Brms(Backend):
-    """R is started only on request."""
+    """R is started only on request, and only for a model that is not understood without it."""
 
-    formats = (_RDS,)
     advice = "brms"
 
     def made(self, software: Sequence[str]) -> bool:
@@ -31,25 +22,23 @@ class Brms(Backend):
         return "brms" in software
 
     def load(self, inputs: Inputs, fit: Fit | None, runner: Runner) -> LoadedFit | None:
-        """The model was read with the draws. R adds predictions and the means to refit."""
-        if fit is None or not (fit.model and self.made(fit.settings.programs)):
+        """The priors were read with the draws. The regression, or failing that R, adds the rest."""
+        if not (isinstance(fit, FitInR) and self.made(fit.settings.programs)):
             return None
-        if inputs.model:
-            raise ReportError(
-                "A brms fit holds its own program and data, so give no model with it."
-            )
-        if not inputs.use_r:
-            return LoadedFit(fit)
+        from bayesreport.backends.brms.completion import complete_brms
+
+        fit.require_alone(inputs)
+        sampler, gaps = inputs.project.sampling.sampler, Gaps()
+        loaded = complete_brms(fit, runner, sampler)
+        if not (inputs.use_r and loaded.provenance and loaded.provenance.untested):
+            return loaded
         from bayesreport.backends.brms.through_r import complete_in_r
 
-        source, gaps = inputs.fit[0], Gaps()
-        inside = sorted(source.glob("[!.]*")) if source.is_dir() else [source]
-        path, sampler = next(filter(_RDS.recognises, inside)), inputs.project.sampling.sampler
         try:
-            fit, refitter = complete_in_r(fit, path, runner, sampler, gaps)
+            completed, refitter = complete_in_r(fit, runner, sampler, gaps)
         except NotDerivable as refusal:
             gaps = lacking(refusal.reason, "log_lik", "replicates", "runs")
-            return LoadedFit(fit, gaps=gaps, lasting=False)
+            return replace(loaded, gaps=gaps, lasting=False)
         if isinstance(refitter, Reason):
-            return LoadedFit(fit, gaps=gaps | {"runs": refitter})
-        return LoadedFit(fit, gaps=gaps, refitter=refitter)
+            return LoadedFit(completed, gaps=gaps | {"runs": refitter})
+        return LoadedFit(completed, gaps=gaps, refitter=refitter)

@@ -1,7 +1,10 @@
-# What a brms fit's file lacks, from brms itself: Rscript brms_bridge.R FIT.rds OUT.rds REPLICATES
+# What a brms fit's file lacks, from brms itself: Rscript bridge.R FIT OUT.rds REPLICATES OBJECT
 arguments <- commandArgs(trailingOnly = TRUE)
 suppressPackageStartupMessages(library(brms))
-fit <- readRDS(arguments[1])
+fit <- if (is.na(arguments[4]) || !nzchar(arguments[4])) readRDS(arguments[1]) else {
+  load(arguments[1], saved <- new.env())
+  saved[[arguments[4]]]
+}
 set.seed(1)
 attempt <- function(value) tryCatch(value, error = function(e) NULL)
 

@@ -7,38 +7,24 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from bayesreport.backends.brms.formula import ORDINAL, Response, argument, responses, spelt, symbols
-from bayesreport.backends.brms.rds import NA_INTEGER, NULL, R, deparse
+from bayesreport.backends.brms.formula import Response, responses, spelt
+from bayesreport.backends.r.calls import argument, deparse, symbols
+from bayesreport.backends.r.frames import (
+    as_factor,
+    columns_of,
+    conditions,
+    is_factor,
+    levels_of,
+    numbers_of,
+    row_count,
+)
+from bayesreport.backends.r.objects import NULL, R
+from bayesreport.fits.categories import own_numbers, recoded
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Factor, Outcome
+from bayesreport.model.regression import ORDINAL
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.psis import PointwiseLoo
-
-
-def is_factor(column: R) -> bool:
-    """Whether R would give the column's levels a coefficient each."""
-    return bool(column.attribute("levels").value) or column.kind == "strings" or column.logical
-
-
-def numbers_of(column: R) -> Floats | None:
-    """A column of one number for each row, with NaN where it is missing. A factor gives codes."""
-    if column.kind != "numbers" or np.prod(column.attribute("dim").value[1:]) != 1:
-        return None
-    return np.where(column.value == NA_INTEGER, np.nan, column.value.astype(float))
-
-
-def levels_of(column: R) -> list[str]:
-    """In the order that R gives them."""
-    if levels := column.attribute("levels").cells():
-        return levels
-    if column.kind == "numbers":
-        return R("numbers", np.unique(column.value), logical=column.logical).cells()
-    return sorted(set(column.cells()))
-
-
-def _factor(cells: Sequence[str], levels: Sequence[str]) -> Factor:
-    places = {level: place for place, level in enumerate(dict.fromkeys((*levels, *cells)))}
-    return Factor(tuple(places), np.array([places[cell] for cell in cells], int))
 
 
 def groupings(fit: R) -> dict[str, Factor]:
@@ -56,7 +42,7 @@ def groupings(fit: R) -> dict[str, Factor]:
             for parts in zip(*(data[name].cells() for name in member.split(":")), strict=True)
         ]
         levels = ranef.attribute("levels")[group].cells()
-        found[group] = _factor(dotted(cells), dotted(levels))
+        found[group] = as_factor(dotted(cells), dotted(levels))
     return found
 
 
@@ -70,7 +56,7 @@ def factors(fit: R, draws: Draws) -> dict[str, Factor]:
         if is_factor(column):
             levels = [*map(spelt, levels_of(column))]
             if any(spelt(name) + level in names for level in levels):
-                found[spelt(name)] = _factor([*map(spelt, column.cells())], levels)
+                found[spelt(name)] = as_factor([*map(spelt, column.cells())], levels)
     return found
 
 
@@ -99,14 +85,9 @@ def contrasts(fit: R, draws: Draws) -> dict[str, Literal["sum", "polynomial", "o
 def _used(data: R, response: Response) -> NDArray[np.bool_] | None:
     """The rows that belong to a response. None where an expression chooses them."""
     if "subset" not in response.additions:
-        return np.ones(_count(data), bool)
+        return np.ones(row_count(data), bool)
     chosen = numbers_of(data[deparse(argument(response.additions["subset"], "x", 0))])
     return None if chosen is None else chosen != 0
-
-
-def _count(data: R) -> int:
-    first = data.value[0]
-    return int(first.attribute("dim").first or len(first.value))
 
 
 def censored(data: R, response: Response) -> int | None:
@@ -139,19 +120,7 @@ def category_names(data: R, response: Response) -> list[str]:
 
 def category_values(data: R, response: Response) -> Floats | None:
     """The same where all are rising whole numbers, which can then stand for the codes."""
-    names = category_names(data, response)
-    if not names or not all(re.fullmatch(r"-?\d+", name) for name in names):
-        return None
-    values = np.array(names, float)
-    return values if (np.diff(values) > 0).all() else None
-
-
-def recoded(codes: Floats, values: Floats | None) -> Floats:
-    """Codes from 1 as the categories' own numbers. A code with no category becomes NaN."""
-    if values is None:
-        return codes
-    known = (codes >= 1) & (codes <= len(values))
-    return np.where(known, values[np.where(known, codes, 1).astype(int) - 1], np.nan)
+    return own_numbers(category_names(data, response))
 
 
 def observed(data: R, response: Response) -> Floats | None:
@@ -170,20 +139,14 @@ def _conditions(fit: R, response: Response) -> dict[str, Factor]:
     """Columns to group the predictive checks by. One that describes the outcome would mislead."""
     data, used = fit["data"], _used(fit["data"], response)
     taken = {name for each in responses(fit) for name in (each.name, *symbols(each.left))}
-    found = {}
-    for name, column in zip(data.names, data.value, strict=True):
-        if used is not None and name not in taken and len(column.value) == len(used):
-            levels, codes = np.unique(np.array(column.cells())[used], return_inverse=True)
-            few = 1 < len(levels) <= (8 if is_factor(column) else 2)
-            if few or name in fit["ranef"]["group"].cells():
-                found[name] = Factor(tuple(levels.tolist()), codes)
-    return dict(list(found.items())[:4])
+    columns = {name: each for name, each in columns_of(data).items() if name not in taken}
+    return {} if used is None else conditions(columns, fit["ranef"]["group"].cells(), used)
 
 
 def _stored_loo(fit: R) -> PointwiseLoo | None:
     stored = fit["criteria"]["loo"]
     k = stored["diagnostics"]["pareto_k"].value
-    if not len(k) or len(k) != _count(fit["data"]):
+    if not len(k) or len(k) != row_count(fit["data"]):
         return None
     names = stored["pointwise"].attribute("dimnames").value[1].value
     table = stored["pointwise"].value.reshape(-1, len(k)).astype(float)

@@ -1,14 +1,15 @@
 """What a brms fit's formula says: its responses, coefficients and group-level terms."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from bayesreport.backends.brms.rds import NULL, R, deparse
+from bayesreport.backends.r.calls import addends, deparse, head, walk
+from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws, Key
 
-ORDINAL = ("cumulative", "sratio", "cratio", "acat")
+DEFAULT_LINKS = dict.fromkeys(("sigma", "shape", "phi", "beta", "disc"), "log") | {"nu": "logm1"}
+"""A family from R's own `stats` records no links but that of the mean."""
 _AUTOCORRELATIONS = ("ar", "ma", "arma", "cosy", "unstr", "sar", "car", "fcor")
 _ORDINARY = frozenset(
     "+ - * / : ^ ( | || %in% < > <= >= == != & ! I c abs exp log log1p log2 log10 sqrt sin cos "
@@ -32,46 +33,6 @@ def brms_key(name: str) -> Key:
     return Key(match[1], (match[2], match[3])) if match else Key.parse(name)
 
 
-def head(node: R) -> str:
-    """The function that a call calls, without its package. Empty for anything else."""
-    return deparse(node.value[0]).rpartition("::")[2] if node.kind == "call" else ""
-
-
-def walk(node: R) -> Iterator[R]:
-    """An expression and all the arguments within it."""
-    pending = [node]
-    while pending:
-        yield (node := pending.pop())
-        pending += node.value[1:] if node.kind == "call" else ()
-
-
-def symbols(node: R) -> set[str]:
-    """The variables that an expression mentions."""
-    return {each.value for each in walk(node) if each.kind == "symbol"}
-
-
-def addends(node: R) -> list[R]:
-    """The parts of a sum."""
-    found, pending = [], [node]
-    while pending:
-        node = pending.pop()
-        if head(node) in ("+", "("):
-            pending += reversed(node.value[1:])
-        elif head(node) == "-" and len(node.value) == 3 and node.value[2].kind == "numbers":
-            pending.append(node.value[1])
-        else:
-            found.append(node)
-    return found
-
-
-def argument(call: R, name: str, position: int | None = None) -> R:
-    """A call's argument, by its name or else by its place among those without one."""
-    pairs = list(zip(call.tags[1:], call.value[1:], strict=True))
-    unnamed = dict(enumerate(value for tag, value in pairs if not tag))
-    found: R = dict(pairs).get(name, NULL if position is None else unnamed.get(position, NULL))
-    return found
-
-
 @dataclass(frozen=True, eq=False)
 class Response:
     """One response variable with its formulas and family."""
@@ -88,9 +49,15 @@ class Response:
         return left
 
     @property
+    def outcome(self) -> R:
+        """The same without what follows the bar."""
+        outcome: R = self.left.value[1] if head(self.left) == "|" else self.left
+        return outcome
+
+    @property
     def name(self) -> str:
         """The response as it was typed."""
-        return deparse(self.left.value[1] if head(self.left) == "|" else self.left)
+        return deparse(self.outcome)
 
     @property
     def kind(self) -> str:

@@ -2,15 +2,15 @@
 
 from bayesreport.backends.brms.data import category_names
 from bayesreport.backends.brms.formula import (
-    ORDINAL,
     Coefficient,
     Response,
     coefficients,
     group_terms,
     responses,
 )
-from bayesreport.backends.brms.rds import R
+from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
+from bayesreport.model.regression import ORDINAL
 
 
 def _word(coef: str) -> str:

@@ -7,9 +7,8 @@ import numpy as np
 
 from bayesreport.backends.brms import data as brms_data
 from bayesreport.backends.brms.default_priors import marked
-from bayesreport.backends.brms.equations import DEFAULT_LINKS, equations
 from bayesreport.backends.brms.formula import (
-    ORDINAL,
+    DEFAULT_LINKS,
     GroupTerm,
     Response,
     custom_code,
@@ -18,11 +17,13 @@ from bayesreport.backends.brms.formula import (
 )
 from bayesreport.backends.brms.labels import reported_intercepts
 from bayesreport.backends.brms.priors import read_priors
-from bayesreport.backends.brms.rds import R, deparse
-from bayesreport.backends.brms.response_scale import response_scale
+from bayesreport.backends.r.calls import deparse
+from bayesreport.backends.r.frames import is_factor
+from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import GroupEffect, Likelihood, Model, Prior
 from bayesreport.model.listing import tidy
+from bayesreport.model.regression import ORDINAL
 
 _FAMILIES = {
     "gaussian": "normal",
@@ -78,7 +79,7 @@ def _centres(fit: R, own: list[GroupTerm], draws: Draws) -> dict[str, str]:
 
     def harmless(coef: str) -> bool:
         column = fit["data"][coef]
-        numeric = column.kind == "numbers" and not brms_data.is_factor(column)
+        numeric = column.kind == "numbers" and not is_factor(column)
         return thresholds if coef == "Intercept" else numeric
 
     # A column that only the groups have shows that a factor may be coded in two ways.
@@ -147,7 +148,6 @@ def describe(fit: R, draws: Draws) -> Model:
         groups.append(GroupEffect(variable, deviation=True, centres=centres))
         priors.append(_group_prior(own))
     priors += _basis_priors(draws)
-    lines = equations(fit, outcomes[0], draws) if len(outcomes) == 1 and not custom else []
     main = _main(priors, draws)
     fixed = any((prior.statement or "").startswith("constant") for prior in priors)
     sampled = (name for name in draws.variables if name in main or name.startswith("r_"))
@@ -158,8 +158,6 @@ def describe(fit: R, draws: Draws) -> Model:
         priors=tuple(priors),
         likelihoods=tuple(_likelihood(fit["data"], each) for each in outcomes),
         joint=joint,
-        equations=tuple(lines),
-        complete=bool(lines),
         groups=tuple(groups),
         formulas=tuple(text for each in outcomes for text in _formulas(each)),
         contrasts=brms_data.contrasts(fit, draws),
@@ -169,7 +167,6 @@ def describe(fit: R, draws: Draws) -> Model:
         sampled=() if fixed else tuple(sampled),
         # The unpenalised part of a smooth says nothing of the curve by itself.
         main=tuple(name for name in main if not name.startswith("bs_")),
-        response_scale=response_scale(fit, outcomes[0], draws) if lines else None,
         reported_as=reported_intercepts(draws),
         unclassified=custom,
     )

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
 from bayesreport.backends.brms.formula import prefix_of, table_rows
-from bayesreport.backends.brms.rds import R
+from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import Argument, Prior, Role
 from bayesreport.model.families import FAMILIES
@@ -154,6 +154,7 @@ def _inherited(row: _Row, rows: Sequence[_Row], program: _Program, customised: b
         lower=lower,
         upper=upper,
         role=role,
+        parameter_class=_CORRELATIONS.get(row.kind, row.kind),
         origin="flat",
         proper=None not in (lower, upper),
     )

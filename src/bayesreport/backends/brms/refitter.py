@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from bayesreport.backends.brms.data import recoded
 from bayesreport.backends.brms.formula import Response, brms_key
 from bayesreport.backends.refitter import Simulation
 from bayesreport.backends.stan.refitter import StanRefitter
 from bayesreport.errors import NotDerivable
+from bayesreport.fits.categories import recoded
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.log_prior import marginal_log_ratio

@@ -6,17 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
-from bayesreport.backends.brms.data import is_factor, levels_of, numbers_of
-from bayesreport.backends.brms.formula import (
-    Response,
-    addends,
-    coefficients,
-    group_terms,
-    head,
-    spelt,
-    symbols,
-)
-from bayesreport.backends.brms.rds import R
+from bayesreport.backends.brms.formula import Response, coefficients, group_terms, spelt
+from bayesreport.backends.r.calls import addends, head, symbols
+from bayesreport.backends.r.frames import is_factor, levels_of, numbers_of
+from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import ResponseScale
 from bayesreport.stats.arrays import Floats
@@ -128,12 +121,13 @@ def _covers_zero(columns: list[_Column]) -> bool:
 
 
 def response_scale(fit: R, response: Response, draws: Draws) -> ResponseScale | None:
-    """For a model whose equations are known, with one linear predictor."""
+    """For a model that was checked against its fit, with one outcome and one linear predictor."""
     link, terms = response.family["link"].first, group_terms(fit)
     if (
         response.kind not in _MEANS
         or link not in ("logit", "probit", "log")
         or len(response.formulas) > 1
+        or not response.ordinary
     ):
         return None
     right = response.formulas[0].value[-1]

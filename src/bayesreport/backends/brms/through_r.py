@@ -9,33 +9,37 @@ from pathlib import Path
 
 import numpy as np
 
-from bayesreport.backends.brms.data import category_values, recoded
-from bayesreport.backends.brms.formula import Response, argument, head, responses
-from bayesreport.backends.brms.rds import R, deparse, read_rds
+from bayesreport.backends.brms.data import category_values
+from bayesreport.backends.brms.formula import Response, responses
 from bayesreport.backends.brms.refitter import BrmsRefitter, InProgram
+from bayesreport.backends.r.calls import argument, deparse, head
+from bayesreport.backends.r.objects import R
+from bayesreport.backends.r.rds import read_rds
+from bayesreport.backends.r.stanfit import FitInR
 from bayesreport.backends.stan.binding import BoundProgram
-from bayesreport.backends.stan.completion import REPLICATES
 from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.flow import Flow
 from bayesreport.backends.stan.refitter import StanRefitter
 from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.errors import NotDerivable, ReportError
+from bayesreport.fits.categories import recoded
 from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.fits.log_prior import marginal_log_prior
 from bayesreport.jobs.execution import Runner
 from bayesreport.language.parser import parse_program
 from bayesreport.reasons import Gaps, Reason
 from bayesreport.stats.arrays import Floats
+from bayesreport.stats.predictive import REPLICATES
 
 _INVERTED = ("gaussian", "student", "lognormal", "gamma", "weibull", "exponential", "beta")
 
 
-def _ask_r(path: Path) -> R:
+def _ask_r(path: Path, member: str) -> R:
     if (program := shutil.which("Rscript")) is None:
         raise NotDerivable(Reason("no_r"))
     with tempfile.TemporaryDirectory() as scratch:
         result, script = Path(scratch, "result.rds"), Path(__file__).with_name("bridge.R")
-        line = [program, str(script), str(path.resolve()), str(result), str(REPLICATES)]
+        line = [program, str(script), str(path.resolve()), str(result), str(REPLICATES), member]
         done = subprocess.run(line, capture_output=True, stdin=subprocess.DEVNULL, check=False)
         if done.returncode or not result.exists():
             absent = b"no package called" in done.stderr
@@ -132,8 +136,7 @@ def _outcomes(
         yield Outcome(name=" and ".join(sources), log_lik=terms, joint=(*sources,), unlike=unlike)
 
 
-def _sources(path: Path) -> dict[str, InProgram]:
-    stored = read_rds(path)
+def _sources(stored: R) -> dict[str, InProgram]:
     every = responses(stored)
     return {
         each.name: InProgram(
@@ -146,7 +149,7 @@ def _sources(path: Path) -> dict[str, InProgram]:
 
 
 def complete_in_r(
-    fit: Fit, path: Path, runner: Runner, sampler: str, gaps: Gaps
+    fit: FitInR, runner: Runner, sampler: str, gaps: Gaps
 ) -> tuple[Fit, BrmsRefitter | Reason]:
     """The fit with its log-likelihood and replicates, and a refitter or the reason for none.
 
@@ -155,7 +158,7 @@ def complete_in_r(
     if any(outcome.unlike == "imputed" for outcome in fit.outcomes):
         raise NotDerivable(Reason("first_imputation"))
     runner.progress.stage("Asking brms for predictions")
-    given, sources = _ask_r(path), _sources(path)
+    given, sources = _ask_r(fit.path, fit.member), _sources(fit.stored)
     fit = replace(
         fit,
         outcomes=tuple(_outcomes(fit, given, sources, gaps)),

@@ -12,7 +12,6 @@ from bayesreport.backends.stan.derive import Deriver
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.exactness import is_distribution
 from bayesreport.backends.stan.flow import RANDOM
-from bayesreport.backends.stan.outcomes import REPLICATES as REPLICATES
 from bayesreport.backends.stan.outcomes import adopt_own, as_stored, derive
 from bayesreport.backends.stan.rounding import project
 from bayesreport.backends.stan.stan_model import StanModel

@@ -16,9 +16,8 @@ from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.language import syntax as s
 from bayesreport.reasons import Gaps, Reason, lacking
 from bayesreport.stats.arrays import Floats
+from bayesreport.stats.predictive import replicate_count
 
-REPLICATES = 1000
-_MOST_REPLICATED_VALUES = 25_000_000
 _PARTIAL = Reason("partial_likelihood")
 
 
@@ -135,7 +134,7 @@ def _with_replicates(
         in_order = whole is not None and np.array_equal(observed, whole)
         if theirs is not None and in_order and stored.same_predictions(deriver, name, theirs):
             return replace(outcome, observed=whole, replicated=theirs)
-        count = max(200, min(REPLICATES, _MOST_REPLICATED_VALUES // len(observed)))
+        count = replicate_count(len(observed))
         ours = deriver.replicates(name, count, seed)
         return replace(outcome, observed=observed, replicated=ours, derived=True)
     except NotDerivable as refusal:

@@ -12,15 +12,14 @@ from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.derive import Deriver, count_draws, take
 from bayesreport.backends.stan.engine import Values
 from bayesreport.backends.stan.flow import RANDOM
-from bayesreport.backends.stan.rounding import last_place, project, stored_digits
-from bayesreport.fits.provenance import Consistency
+from bayesreport.backends.stan.rounding import project
+from bayesreport.fits.provenance import COMPARED_DRAWS, SHAKES, Consistency, often, with_densities
 from bayesreport.language import syntax as s
 from bayesreport.language.printer import show_program
 from bayesreport.reasons import Reason
-from bayesreport.stats.arrays import Bools, Floats, spread_out
+from bayesreport.stats.arrays import Floats, spread_out
+from bayesreport.stats.rounding import allowance, shaken, stored_digits
 
-_DRAWS = 200
-_SHAKES = 2
 _SOLVER_SLACK = 0.1
 
 
@@ -40,14 +39,11 @@ def compare(
 ) -> Consistency:
     """`raw` holds the parameters as they were stored, and `stored` other variables of the fit."""
     stan = deriver.stan
-    rows = spread_out(count_draws(raw), _DRAWS)
+    rows = spread_out(count_draws(raw), COMPARED_DRAWS)
     draws, rng = take(raw, rows), np.random.default_rng(0)
     digits = max(stored_digits(array) for array in draws.values())
-    shaken = [
-        {n: x + last_place(x, digits) * rng.choice([-0.5, 0.5], x.shape) for n, x in draws.items()}
-        for _ in range(_SHAKES)
-    ]
-    batch = {name: np.concatenate([each[name] for each in (draws, *shaken)]) for name in draws}
+    copies = [{n: shaken(x, digits, rng) for n, x in draws.items()} for _ in range(SHAKES)]
+    batch = {name: np.concatenate([each[name] for each in (draws, *copies)]) for name in draws}
     generated = set(s.declared(stan.program.generated_quantities)) & set(stored)
     program = stan.program if generated else replace(stan.program, generated_quantities=())
     result = deriver.workers.evaluate(
@@ -55,27 +51,17 @@ def compare(
     ).result()
     solver = _SOLVER_SLACK * stan.uses_solver
 
-    def allowance(ours: Floats, theirs: Floats, relative: float) -> Floats:
-        noise = np.nan_to_num(np.abs(ours[1:] - ours[0]), posinf=0).max(axis=0)
-        rounding = last_place(theirs, stored_digits(theirs) if digits > 15 else digits)
-        return np.asarray(
-            4 * (noise + np.median(noise, axis=0)) + rounding + relative * np.abs(theirs)
-        )
-
-    def often(differs: Bools) -> bool:
-        return bool(differs.sum() > max(1, 0.02 * len(rows)))
-
     differ = []
     outputs = engine.by_variable(result.names, result.outputs)
     for name, values in outputs.items():
         ours, theirs = (
-            values.reshape(1 + _SHAKES, len(rows), -1),
+            values.reshape(1 + SHAKES, len(rows), -1),
             stored[name][rows].reshape(len(rows), -1),
         )
         with np.errstate(invalid="ignore"):
             slack = (
                 ours[0].shape == theirs.shape
-                and allowance(ours, theirs, 1e-7 + solver) + 1e-10 + solver
+                and allowance(ours, theirs, digits, 1e-7 + solver) + 1e-10 + solver
             )
             if slack is False or often((np.abs(ours[0] - theirs) > slack).any(axis=1)):
                 differ.append(name)
@@ -87,18 +73,5 @@ def compare(
             found,
             untested=Reason("unit_vector"),
         )
-    computed, recorded = result.log_density.reshape(1 + _SHAKES, -1), log_density[rows]
-    with np.errstate(invalid="ignore"):
-        gaps, slack = recorded - computed[0], allowance(computed, recorded, 1e-10) + 1e-8 + solver
-    usable = np.isfinite(gaps)
-    if usable.mean() < 0.9:
-        return replace(found, density_differs=True, spread=np.inf)
-    gaps, slack = gaps[usable] - np.median(gaps[usable]), slack[usable] + np.median(slack[usable])
-    if len(np.unique(recorded)) < 5:
-        return replace(found, untested=Reason("draws_alike"))
-    return replace(
-        found,
-        spread=float(np.ptp(gaps)),
-        tolerance=float(2 * np.median(slack)),
-        density_differs=often(np.abs(gaps) > slack),
-    )
+    computed = result.log_density.reshape(1 + SHAKES, -1)
+    return with_densities(found, computed, log_density[rows], digits, solver)

@@ -1,26 +1,10 @@
-"""Draws that were rounded when they were written to a file."""
+"""Rounded draws, back on their constraints."""
 
 import numpy as np
 
 from bayesreport.backends.stan.engine import Values
 from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.stats.arrays import Floats
-
-
-def last_place(values: Floats, digits: int) -> Floats:
-    """The size of one unit in the last stored digit."""
-    with np.errstate(all="ignore"):
-        unit: Floats = 10.0 ** (np.floor(np.log10(np.abs(values))) - digits + 1)
-    return np.nan_to_num(unit, posinf=0)
-
-
-def stored_digits(values: Floats) -> int:
-    """The significant digits to which values were written. Single precision counts as seven."""
-    sample = values[np.isfinite(values)].ravel()[:200]
-    if (sample.astype(np.float32) == sample).all():
-        return 7
-    same = (d for d in range(2, 16) if all(float(f"{x:.{d}g}") == x for x in sample.tolist()))
-    return next(same, 16)
 
 
 def project(stan: StanModel, values: Values) -> dict[str, Floats]:

@@ -11,7 +11,6 @@ import numpy as np
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.derive import Deriver, count_draws, take
 from bayesreport.backends.stan.flow import RANDOM, Flow
-from bayesreport.backends.stan.rounding import stored_digits
 from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.terms import LIKELIHOOD
 from bayesreport.backends.stan.variants import without_terms
@@ -19,6 +18,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.language import syntax as s
 from bayesreport.language.printer import show_program
 from bayesreport.stats.arrays import Floats, Ints, spread_out
+from bayesreport.stats.rounding import stored_digits
 
 _DRAWS = 40
 _REPLICATES = 200

@@ -1,0 +1,1 @@
+"""What the backends for R's packages share: its files, formulas and data frames."""

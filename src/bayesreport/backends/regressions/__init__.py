@@ -1,0 +1,1 @@
+"""What every backend with a regression gets from it."""

@@ -1,0 +1,1 @@
+"""Evaluates and prints the description in `model/regression.py`."""
