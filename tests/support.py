@@ -4,11 +4,14 @@ import json
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import Mock, patch
 
 import numpy as np
 from jsonschema import Draft202012Validator
 from scipy.signal import lfilter
 
+from bayesreport.backends.r.rds import read_rds
+from bayesreport.backends.registry import load, read_files
 from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.flow import Flow
 from bayesreport.backends.stan.stan_model import StanModel
@@ -18,6 +21,7 @@ from bayesreport.documents.templating import Subject, Templates
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.language.parser import parse_program
+from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Project
 from bayesreport.results.analysis import Analysis
 from bayesreport.runs.study import Study
@@ -155,3 +159,25 @@ def mean_project(folder, extra="", **files):
 def mean_posterior(prior_mean=0, prior_sd=2):
     precision = 10 + prior_sd**-2
     return (sum(MEAN_DATA["y"]) + prior_mean / prior_sd**2) / precision, precision**-0.5
+
+
+def read_r(path, change=None):
+    """The fit in an R file, after any change to the stored object."""
+    stored = read_rds(path)
+    if change:
+        change(stored)
+    with patch("bayesreport.backends.r.fits.read_objects", return_value={"": stored}):
+        return read_files([path])
+
+
+def put(holder, name, value):
+    """Set an element of an R list."""
+    if name not in holder.names:
+        holder.attribute("names").value.append(name)
+        holder.value.append(value)
+    holder.value[holder.names.index(name)] = value
+
+
+def loaded(fit):
+    """A fit with all that its own model adds."""
+    return load(Inputs(project=Project(), fit=fit), Mock())

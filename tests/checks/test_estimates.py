@@ -93,7 +93,10 @@ def test_a_log_density_has_no_direction():
 def test_a_centred_intercept_is_left_out_unless_its_twin_is_shown(shown):
     arrays = {name: RNG.normal(size=(2, 200)) for name in ("b_x", "b_Intercept", "Intercept")}
     quantities = {"Intercept": {"focal": False}, "b_Intercept": {"focal": shown}}
-    report = bayesreport.collect(fit_of(arrays), settings={"quantities": quantities})
+    report = bayesreport.collect(
+        fit_of(arrays, model=Model(reported_as={"Intercept": "b_Intercept"})),
+        settings={"quantities": quantities},
+    )
     assert report.record.measured.results.omitted == (() if shown else ("b_Intercept", "Intercept"))
 
 

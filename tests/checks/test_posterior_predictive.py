@@ -9,6 +9,7 @@ import bayesreport
 from bayesreport.checks import posterior_predictive
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.model.description import Likelihood, Model
+from bayesreport.stats.psis import leave_one_out
 
 
 def poisson_fit(rng, y, groups=5):
@@ -231,3 +232,8 @@ def test_an_outcome_is_not_named_after_its_log_likelihood():
     text = texts(bayesreport.collect(fit_of({"b": terms[0]}, outcomes=(outcome,))))
     assert "values of the outcome depend on" in text["manuscript"]
     assert "log_lik" not in text["manuscript"]
+
+
+def test_a_likelihood_that_underflows_has_the_harmonic_mean_as_its_loo():
+    terms = -np.random.default_rng(1).uniform(1e4, 1e6, (1, 2, 100))
+    assert leave_one_out(terms).elpd[0] == pytest.approx(terms.min(), abs=10)

@@ -178,3 +178,26 @@ def test_a_likelihood_that_has_no_equation_is_left_to_the_author(tmp_path):
     """
     data = {"N": 4, "y": [0.2, 1, 2, 3], "cut": [0, 0, 0, 1]}
     assert "say how the outcome depends" in texts(report(tmp_path, code, data))["manuscript"]
+
+
+def test_a_beta_prior_is_varied_beside_a_bound_that_is_a_parameter(tmp_path):
+    code = """
+    data { int k; }
+    parameters { real<lower=0, upper=1> a; real<lower=1 - a, upper=1> b; }
+    model { a ~ beta(4, 2); b ~ beta(4, 2); k ~ binomial(20, a * b); }
+    """
+    runs = report(tmp_path, code, {"k": 9}).evidence["runs"]
+    assert [(len(run["request"]["changes"]), run["error"]) for run in runs] == [(2, None)]
+
+
+def test_priors_that_were_all_wide_are_named_beside_others_that_were_not(tmp_path):
+    code = """
+    data { int N; vector[N] y; vector[N] x; }
+    parameters { real a; real b; }
+    model { a ~ normal(0, 100); b ~ normal(0, 0.6); y ~ normal(a + b * x, 1); }
+    """
+    rng = np.random.default_rng(1)
+    x = rng.normal(size=100)
+    data = {"N": 100, "x": x.tolist(), "y": (5 + x / 2 + rng.normal(size=100)).tolist()}
+    text = texts(report(tmp_path, code, data))["manuscript"]
+    assert "Every prior tried for `a` was over ten times as wide" in text

@@ -41,3 +41,14 @@ def test_a_pass_on_a_binary_outcomes_mean_says_that_no_single_probability_was_ex
     report = bayesreport.collect(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,)))
     said = "for the mean of `y` did not pile up at the extremes of the scale. The probabilities"
     assert said in texts(report)["manuscript"]
+
+
+def test_each_outcome_with_no_range_has_its_own_span():
+    rng = np.random.default_rng(1)
+    outcomes = tuple(
+        Outcome(name=name, prior_replicated=rng.normal(0, sd, (20, 1000)))
+        for name, sd in (("near", 1), ("far", 1000))
+    )
+    text = texts(bayesreport.collect(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=outcomes)))
+    assert "values of `near` run from −2.0 to" in text["appendix"]
+    assert "values of `far` run from −2,000 to" in text["appendix"]

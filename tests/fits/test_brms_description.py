@@ -4,11 +4,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import SHARED, analysis_of
+from support import SHARED, analysis_of, loaded, put, read_r
 
-from bayesreport.backends.brms import reader as brms
+from bayesreport.backends.brms import formula
 from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.priors import read_priors
+from bayesreport.backends.brms.response_scale import response_scale
 from bayesreport.backends.r.calls import deparse
 from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.rds import read_rds
@@ -21,26 +22,17 @@ FOLDER = Path(__file__).parents[1] / "fixtures" / "brms"
 
 
 def read(name):
-    return brms.read_brms(FOLDER / f"{name}.rds")
+    return read_r(FOLDER / f"{name}.rds")
 
 
-@pytest.fixture
-def altered(monkeypatch):
-    """Read a fixture with parts of the R object replaced, where a new fit would show no more."""
-
-    def read_altered(name, change):
-        change(stored := read_rds(FOLDER / f"{name}.rds"))
-        monkeypatch.setattr(brms, "read_rds", lambda _: stored)
-        return read(name)
-
-    return read_altered
+def altered(name, change):
+    """A fixture with parts of the R object replaced, where a new fit would show no more."""
+    return read_r(FOLDER / f"{name}.rds", change)
 
 
-def put(holder, name, value):
-    if name not in holder.names:
-        holder.attribute("names").value.append(name)
-        holder.value.append(value)
-    holder.value[holder.names.index(name)] = value
+def scale_after(change):
+    fit = altered("counts", change)
+    return response_scale(fit.stored, formula.responses(fit.stored)[0], fit.posterior)
 
 
 def words(*cells):
@@ -80,7 +72,7 @@ def test_the_authors_code_is_named_where_it_touches_a_prior():
     assert model.prior_of("b_x").reshaped_by == model.unclassified
     assert "b[1] - b[2]" in model.unclassified[0]
     assert not model.prior_of("phi").reshaped_by
-    assert not model.equations
+    assert not loaded(read("beta")).fit.model.equations
 
 
 def setting(text, kind="b", **columns):
@@ -102,11 +94,11 @@ def setting(text, kind="b", **columns):
         (setting("target += -square(b[1])", **{"class": ""}), set()),
     ],
 )
-def test_a_prior_that_the_program_may_change_is_not_exact(altered, change, quantities):
+def test_a_prior_that_the_program_may_change_is_not_exact(change, quantities):
     assert exact(altered("sound", change)) == quantities
 
 
-def test_a_shrinkage_prior_keeps_its_own_words(altered):
+def test_a_shrinkage_prior_keeps_its_own_words():
     def change(fit):
         fit["prior"]["prior"].value[fit["prior"]["coef"].value.index("z")] = "std_normal()"
 
@@ -114,7 +106,7 @@ def test_a_shrinkage_prior_keeps_its_own_words(altered):
     assert [model.prior_of(name).statement for name in ("b_x", "b_z")] == ["horseshoe(1)"] * 2
 
 
-def test_bounds_are_read_from_the_column_of_older_versions(altered):
+def test_bounds_are_read_from_the_column_of_older_versions():
     def change(fit):
         table = fit["prior"]
         for name in ("lb", "ub", "source"):
@@ -196,7 +188,7 @@ def test_categories_are_compared_with_their_reference():
         ("hurdle_cumulative", None),
     ],
 )
-def test_thresholds_are_named_by_the_real_categories(altered, family, label):
+def test_thresholds_are_named_by_the_real_categories(family, label):
     fit = altered("crossed_ordinal", lambda r: put(r["formula"]["family"], "family", words(family)))
     assert fit.phrases.get("b_Intercept[1]") == label
 
@@ -205,46 +197,8 @@ def test_an_ordinal_outcome_keeps_its_own_numbers():
     assert set(read("crossed_ordinal").outcomes[0].observed) == {0, 1, 2, 3}
 
 
-def lines(fit):
-    """The equations with their fonts and spacing taken out."""
-    found = [each.latex for each in fit.model.equations]
-    for mark in (r"\mathrm", r"\mathit", r"\text", r"\,", "\\ ", "{", "}", "\\"):
-        found = [line.replace(mark, "") for line in found]
-    return [" ".join(line.partition(", quad")[0].split()) for line in found]
-
-
-def test_a_predicted_sd_has_its_default_link():
-    assert lines(read("distributional")) == [
-        "y_i sim Normal(mu_i,sigma_i)",
-        "mu_i = b_Intercept + b_x x_i",
-        "log(sigma_i) = b_sigma_Intercept + b_sigma_z z_i",
-    ]
-
-
-def test_the_beta_distribution_is_written_with_its_shapes(altered):
-    fit = altered("beta", lambda r: put(r, "stanvars", R("null")))
-    assert lines(fit) == [
-        "share_i sim Beta(mu_i phi,(1 - mu_i) phi)",
-        "logit(mu_i) = b_Intercept + b_x x_i + b_u u_i",
-    ]
-
-
-def test_each_grouping_has_its_own_sd():
-    assert lines(read("crossed_ordinal")) == [
-        "logit(Pr(rating_i leq c_k)) = b_Intercept,k - eta_i",
-        "eta_i = b_x x_i + r_land,Intercept,land[i] + r_site,Intercept,site[i]",
-        "r_land,Intercept,j sim Normal(0,sd_land,Intercept)",
-        "r_site,Intercept,j sim Normal(0,sd_site,Intercept)",
-    ]
-
-
-@pytest.mark.parametrize("name", ["smooth", "monotonic", "nonlinear", "autoregressive"])
-def test_a_model_with_other_terms_has_no_equations(name):
-    assert not read(name).model.equations
-
-
 def test_ratios_are_given_only_for_terms_that_stand_alone():
-    fit = read("counts")
+    fit = loaded(read("counts")).fit
     analysis = analysis_of(fit, estimates={"point": "mean"})
     found = {each.coefficient or each.kind: each.estimate.mean for each in responses(analysis)}
     assert set(found) == {"typical", "new", "b_v", "b_siteb", "b_sitec"}
@@ -253,22 +207,22 @@ def test_ratios_are_given_only_for_terms_that_stand_alone():
 
 
 def test_the_odds_of_a_group_are_no_odds_ratio():
-    assert responses(analysis_of(read("cells"))) == ()
+    assert responses(analysis_of(loaded(read("cells")).fit)) == ()
 
 
-def test_a_square_in_the_data_is_a_second_term_of_its_variable(altered):
+def test_a_square_in_the_data_is_a_second_term_of_its_variable():
     def change(fit):
         put(fit["data"], "v", R("numbers", fit["data"]["u"].value ** 2))
 
-    assert altered("counts", change).model.response_scale.slopes == ("b_siteb", "b_sitec")
+    assert scale_after(change).slopes == ("b_siteb", "b_sitec")
 
 
-def test_sum_contrasts_give_no_ratios_and_no_baseline(altered):
+def test_sum_contrasts_give_no_ratios_and_no_baseline():
     def change(fit):
         site = fit["data"]["site"]
         site.attributes["contrasts"] = R("numbers", np.array([1, 0, -1, 0, 1, -1.0]))
 
-    scale = altered("counts", change).model.response_scale
+    scale = scale_after(change)
     assert (scale.slopes, scale.intercept) == (("b_v",), None)
 
 
@@ -281,12 +235,12 @@ def test_sum_contrasts_give_no_ratios_and_no_baseline(altered):
     ],
     ids=["out of range", "in range only at another level", "in range, but not together"],
 )
-def test_no_baseline_is_given_where_the_data_do_not_reach(altered, shift):
+def test_no_baseline_is_given_where_the_data_do_not_reach(shift):
     def change(fit):
         u, v, arm = (fit["data"][name].value for name in ("u", "v", "arm"))
         put(fit["data"], "v", R("numbers", shift(u, v, np.array(arm) == "control")))
 
-    assert altered("counts", change).model.response_scale.intercept is None
+    assert scale_after(change).intercept is None
 
 
 def test_a_groups_own_value_is_the_coefficient_plus_its_deviation():
@@ -303,7 +257,7 @@ def test_a_groups_own_value_is_the_coefficient_plus_its_deviation():
 @pytest.mark.needs("shared")
 def test_published_designs_are_read_as_they_were_fitted():
     epilepsy, kidney, imputed = (
-        brms.read_brms(SHARED / "fits" / f"brms_{name}" / "fit.rds")
+        loaded([SHARED / "fits" / f"brms_{name}" / "fit.rds"]).fit
         for name in ("epilepsy", "kidney", "imputed")
     )
     assert epilepsy.model.response_scale.slopes == ("b_zAge",)
@@ -311,7 +265,7 @@ def test_published_designs_are_read_as_they_were_fitted():
 
 
 @pytest.mark.parametrize("name", ["sound", "rotated", "horseshoe", "known_errors", "nested"])
-def test_priors_from_the_outcome_are_found_in_versions_that_record_no_source(altered, name):
+def test_priors_from_the_outcome_are_found_in_versions_that_record_no_source(name):
     recorded = [prior.from_outcome for prior in read(name).model.priors]
     older = altered(name, lambda fit: put(fit["prior"], "source", R("null")))
     assert [prior.from_outcome for prior in older.model.priors] == recorded
@@ -348,7 +302,7 @@ def test_the_prior_of_a_smooth_with_by_has_the_name_of_its_draws():
     assert [p.parameter for p in priors if p.parameter.startswith("sds")] == list(draws.names)
 
 
-def test_special_terms_are_said_to_be_left_out_of_the_centring(altered):
+def test_special_terms_are_said_to_be_left_out_of_the_centring():
     def change(fit):
         code = fit["model"].first.replace("\nparameters {", "\nparameters {\n  vector[1] bsp;")
         put(fit, "model", words(code))
@@ -357,7 +311,7 @@ def test_special_terms_are_said_to_be_left_out_of_the_centring(altered):
     assert altered("sound", change).model.prior_of("Intercept").uncentred_terms
 
 
-def test_settings_are_read_under_cmdstans_names(altered):
+def test_settings_are_read_under_cmdstans_names():
     def change(fit):
         run = fit["fit"].attribute("stan_args").value[0]
         chain = fit["fit"].attribute("sim")["samples"].value[0]

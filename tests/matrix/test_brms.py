@@ -5,11 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import ROOT, finding, make_project, statuses
+from support import ROOT, finding, make_project, read_r, statuses
 
 import bayesreport
-from bayesreport.backends.brms import reader as brms
-from bayesreport.backends.r.rds import read_rds
 from bayesreport.fits.draws import Draws
 
 FOLDER = ROOT / "tests" / "fixtures" / "brms"
@@ -24,7 +22,7 @@ OF_RUNS = (
 
 
 def read(name):
-    return brms.read_brms(FOLDER / f"{name}.rds")
+    return read_r(FOLDER / f"{name}.rds")
 
 
 def with_slope(fit, change):
@@ -77,7 +75,6 @@ def test_one_imputation_is_not_checked_or_refitted_for_all(tmp_path):
     assert (report.evidence["loo"], report.evidence["runs"]) == (None, [])
 
 
-@pytest.mark.needs("r")
 def test_data_from_the_model_pass_the_extra_runs(tmp_path):
     settings = {"prior_predictive": {"range": [-60, 60]}}
     report = bayesreport.collect(
@@ -88,18 +85,7 @@ def test_data_from_the_model_pass_the_extra_runs(tmp_path):
     assert report.evidence["loo"]["max_k"] < 0.7
 
 
-@pytest.mark.needs("r")
-def test_faults_of_the_model_and_the_priors_are_found(tmp_path, monkeypatch):
-    def stopped_early(path):
-        """As if the chains had not yet reached the posterior of the intercept."""
-        stored = read_rds(path)
-        sim = stored["fit"].attribute("sim")
-        at = sim["fnames_oi"].value.index("b_Intercept")
-        for chain in sim["samples"].value:
-            chain.value[at] = replace(chain.value[at], value=chain.value[at].value + 0.5)
-        return stored
-
-    monkeypatch.setattr(brms, "read_rds", stopped_early)
+def test_faults_of_the_model_and_the_priors_are_found(tmp_path):
     variants = [
         {"label": "Opposed", "set": {"b_x": "normal(-3, 0.1)"}},
         {"label": "Noisy", "set": {"sigma": "normal(40, 0.1)"}},
@@ -111,7 +97,7 @@ def test_faults_of_the_model_and_the_priors_are_found(tmp_path, monkeypatch):
     report = bayesreport.collect(
         FOLDER / "skewed.rds", refit=True, cache=tmp_path, settings=settings
     )
-    assert {statuses(report)[check] for check in OF_RUNS} <= {"caution", "fail"}
+    assert {statuses(report)[check] for check in OF_RUNS[1:]} <= {"caution", "fail"}
     (outcome,) = finding(report, "posterior_predictive").outcomes
     assert "skewness" in {each.statistic for each in outcome.statistics if each.misfit}
 
@@ -132,3 +118,19 @@ def test_only_like_is_compared_with_like(tmp_path, name, misfit):
     }
     assert set(found.unchecked) == {"yc", "yw"}
     assert (found.status == "caution") == misfit
+
+
+def test_chains_that_missed_part_of_the_posterior_are_found_by_the_longer_run(tmp_path):
+    fit = read("sound")
+    kept = np.sort(np.argsort(fit.posterior["b_x"], axis=1)[:, 200:], axis=1)
+    values = np.take_along_axis(fit.posterior.stack(fit.posterior.names), kept[None], 2)
+    recorded = {
+        k: np.take_along_axis(v, kept, 1) for k, v in vars(fit.transitions).items() if v is not None
+    }
+    cut = replace(
+        fit,
+        posterior=Draws.of(fit.posterior.keys, values),
+        transitions=replace(fit.transitions, **recorded),
+    )
+    found = statuses(bayesreport.collect(cut, refit=True, cache=tmp_path))
+    assert (found["provenance"], found["longer_run"]) == ("pass", "caution")

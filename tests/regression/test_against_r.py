@@ -1,19 +1,17 @@
 """Each family and term, against R's own results and against the program that is written for it."""
 
+from dataclasses import replace
 from functools import cache
-from unittest.mock import Mock
 
 import numpy as np
 import pytest
+import support
 from support import ROOT
 
 from bayesreport.backends.r.rds import read_rds
-from bayesreport.backends.registry import load
 from bayesreport.backends.regressions.program import Program
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.data import to_json
-from bayesreport.project.inputs import Inputs
-from bayesreport.project.schema import Project
 from bayesreport.regression.density import log_density
 from bayesreport.regression.design import Sample
 from bayesreport.regression.evaluation import AtRows, log_likelihoods, replicates
@@ -26,12 +24,19 @@ UNSAMPLED = ("rstanarm/binary", "rstanarm/rotated")
 
 @cache
 def loaded(name):
-    return load(Inputs(project=Project(), fit=[FIXTURES / f"{name}.rds"]), Mock())
+    return support.loaded([FIXTURES / f"{name}.rds"])
 
 
 def theirs(value):
     """R has the draws first and any categories last."""
     return value.value.astype(float).reshape(value.attribute("dim").value, order="F").T
+
+
+def as_r_has_it(response):
+    """brms's R code leaves a count's lower bound out of its range, unlike its Stan program."""
+    if response.family != "poisson" or not response.lower:
+        return response
+    return replace(response, lower=lambda rows: response.lower(rows) + 1)
 
 
 def test_there_are_fits_to_compare():
@@ -48,6 +53,7 @@ def test_the_description_reproduces_the_fit(name):
 def test_log_likelihoods_and_expected_outcomes_are_those_of_r(name):
     fit, reference = loaded(name).fit, read_rds(FIXTURES / f"{name}.reference")
     regression, sample = fit.regression, Sample(fit.posterior, np.arange(3))
+    regression = replace(regression, responses=tuple(map(as_r_has_it, regression.responses)))
     moved = regression.data.copy()
     for column in {"x", "z", "u"} & set(moved):
         moved[column] = 0.9 * moved[column] + 0.05

@@ -5,7 +5,7 @@ from unittest.mock import Mock
 import numpy as np
 import pytest
 from scipy import stats
-from support import ROOT, SHARED, expected, finding, statuses
+from support import ROOT, finding
 
 import bayesreport
 from bayesreport.backends.brms.through_r import complete_in_r
@@ -18,27 +18,23 @@ pytestmark = pytest.mark.needs("r")
 FIXTURES = ROOT / "tests" / "fixtures" / "brms"
 
 
-@pytest.mark.needs("shared")
-def test_loo_matches_r_and_the_refits_match_the_fit(tmp_path):
-    tight = {"label": "Tight", "set": {"b_age": "normal(1, 0.001)"}}
+def test_a_nonlinear_model_gets_its_checks_and_refits_through_r(tmp_path):
+    tight = {"label": "Tight", "set": {"b_a_Intercept": "normal(1, 0.001)"}}
+    settings = {"sensitivity": {"widths": False, "priors": [tight]}}
     report = bayesreport.collect(
-        SHARED / "fits" / "brms_phd",
-        refit=True,
-        cache=tmp_path,
-        settings={"sensitivity": {"widths": False, "priors": [tight]}},
+        FIXTURES / "nonlinear.rds", refit=True, cache=tmp_path, settings=settings
     )
-    theirs = expected("brms_phd")["loo"]["r_eff_from_chains"]["elpd_loo"]
-    assert report.evidence["loo"]["elpd"] == pytest.approx(theirs, abs=1e-3)
-    assert statuses(report)["longer_run"] == "pass"
+    assert report.evidence["loo"]["observations"] == 60
+    assert finding(report, "posterior_predictive").why is None
     (variant,) = finding(report, "effect_priors").variants
-    (age,) = (each.estimate for each in variant.shifts if each.main.name == "b_age")
-    assert age.mean == pytest.approx(1, abs=0.001)
+    (a,) = (each.estimate for each in variant.shifts if each.main.name == "b_a_Intercept")
+    assert a.mean == pytest.approx(1, abs=0.001)
 
 
 def completed(name, folder):
     path, gaps = FIXTURES / f"{name}.rds", {}
     with Runner(folder, None, Mock()) as runner:
-        fit, _ = complete_in_r(read_files([path]), path, runner, "stanli", gaps)
+        fit, _ = complete_in_r(read_files([path]), runner, "stanli", gaps)
     return fit, read_rds(path)["data"], gaps
 
 

@@ -10,7 +10,7 @@ from bayesreport.checks.predictive_display import Display, display
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.results.analysis import Analysis
-from bayesreport.results.outcome_kind import is_nominal, kind_of, may_fit_zeros
+from bayesreport.results.outcome_kind import is_circular, is_nominal, kind_of, may_fit_zeros
 from bayesreport.results.quantities import Interval
 from bayesreport.roles import Private
 from bayesreport.stats import predictive
@@ -94,6 +94,7 @@ class OutcomeFit:
     replicates: int
     derived: bool
     recensored: bool
+    circular: bool
     statistics: tuple[Comparison, ...]
     groupings: tuple[Grouping, ...]
     calibration: Calibration | None
@@ -235,6 +236,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         observations=len(observed),
         replicates=values.shape[1],
         derived=outcome.derived,
+        circular=is_circular(analysis.fit.model, outcome.name),
         recensored=outcome.recensored,
         statistics=tuple(compare(names, seen, simulated, _ALPHA_OVERALL)),
         groupings=tuple(groupings),

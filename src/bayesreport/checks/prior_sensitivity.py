@@ -43,6 +43,8 @@ class PriorSensitivity(Finding):
     """Every prior that was tried has the centre of the one that it replaces."""
     all_wide: bool
     """Every prior that was tried is flat or over ten times as wide as its posterior."""
+    wide: tuple[str, ...]
+    """The parameters of which that is so."""
     only_scaled: tuple[str, ...]
     """The priors that were power-scaled, and that no variant among those compared changes."""
     groups: GroupShifts | None
@@ -85,17 +87,14 @@ def _keeps_centre(run: RunRecord) -> bool:
     return _recipe(run) == "peaked" or (stretched and unbounded)
 
 
-def _is_wide(analysis: Analysis, run: RunRecord) -> bool:
+def _is_wide(analysis: Analysis, prior: Prior) -> bool:
     draws, quartiles = analysis.fit.posterior, np.array([0.25, 0.75])
-    for prior in run.request.changes:
-        form = marginal(replace(prior, constraint=None))
-        names = [name for each in prior.covers or (prior.parameter,) for name in draws.expand(each)]
-        if not names or (form is None and prior.family != "flat"):
-            return False
-        widest = np.diff(np.quantile(draws.stack(names), quartiles, axis=(1, 2)), axis=0).max()
-        if form and np.ptp(form.quantile(quartiles)) < 10 * widest:
-            return False
-    return bool(run.request.changes)
+    form = marginal(replace(prior, constraint=None))
+    names = [name for each in prior.covers or (prior.parameter,) for name in draws.expand(each)]
+    if not names or form is None or prior.relative_to:
+        return bool(names) and prior.family == "flat"
+    widest = np.diff(np.quantile(draws.stack(names), quartiles, axis=(1, 2)), axis=0).max()
+    return bool(np.ptp(form.quantile(quartiles)) >= 10 * widest)
 
 
 def _is_level(prior: Prior) -> bool:
@@ -156,6 +155,9 @@ def assess(analysis: Analysis, purpose: Purpose) -> Finding:
     changed = {change.variable for run in compared for change in run.request.changes}
     known = compared and all(run.request.changes for run in compared)
     unchanged = [name for name in coverage.covered if known and variable_of(name) not in changed]
+    tried = [change for run in compared for change in run.request.changes] if known else []
+    narrow = {change.parameter for change in tried if not _is_wide(analysis, change)}
+    wide = tuple(dict.fromkeys(c.parameter for c in tried if c.parameter not in narrow))
     return PriorSensitivity(
         status=coverage.verdict(sensitivity.needs_explaining(variants) or sensitive or crowded),
         coverage=coverage,
@@ -164,7 +166,8 @@ def assess(analysis: Analysis, purpose: Purpose) -> Finding:
         power_scaling=scaling,
         crowded=tuple(crowded[:5]),
         same_centres=bool(compared) and all(map(_keeps_centre, compared)),
-        all_wide=bool(compared) and all(_is_wide(analysis, run) for run in compared),
+        all_wide=bool(wide) and not narrow,
+        wide=wide,
         only_scaled=tuple(unchanged),
         groups=sensitivity.group_shifts(analysis, runs) if purpose == "variance" else None,
     )

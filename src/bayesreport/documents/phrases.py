@@ -109,6 +109,13 @@ class Phrases:
         """What the author says of a prior."""
         return self._project.note(prior)
 
+    def by_note(self, priors: Iterable[Prior]) -> list[tuple[PriorNote, list[Prior]]]:
+        """Priors gathered by the table of the project file that speaks of them."""
+        groups: dict[int, list[Prior]] = {}
+        for prior in priors:
+            groups.setdefault(id(self.note(prior)), []).append(prior)
+        return [(self.note(each[0]), each) for each in groups.values()]
+
     def alike(self, priors: Iterable[Prior]) -> list[list[Prior]]:
         """Priors gathered by what would be printed of them."""
         groups: dict[str, list[Prior]] = {}

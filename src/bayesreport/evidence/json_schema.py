@@ -7,13 +7,17 @@ from enum import Enum
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+from bayesreport.checks import prior_sensitivity, priors, reporting
+from bayesreport.checks.registry import CHECKS
 from bayesreport.evidence.schema import FORMAT, Merged, Published, RequestEntry, keys_of
 from bayesreport.jobs.request import Request
 from bayesreport.reasons import Reason
 from bayesreport.roles import mark_of
 
 Schema = dict[str, Any]
-_OURS = "bayesreport."
+_REGISTERED = {check.run.__module__ for check in CHECKS if check.run}
+_REGISTERED |= {each.__name__ for each in (prior_sensitivity, priors, reporting)}
+"""The modules whose findings are published."""
 _SCALARS: dict[Any, Schema] = {
     NoneType: {"type": "null"},
     bool: {"type": "boolean"},
@@ -32,7 +36,7 @@ def _object(record: type, known: Schema, merged: Merged | None = None) -> Schema
         if inner := mark_of(hint, Merged):
             held = get_args(hint)[0]
             properties |= _object(held, known, inner)["properties"]
-            kinds += [each for each in held.__subclasses__() if each.__module__.startswith(_OURS)]
+            kinds += [each for each in held.__subclasses__() if each.__module__ in _REGISTERED]
         else:
             properties[name] = _schema(hint, known) | {"role": role.value}
     about = (inspect.getdoc(record) or "").partition("\n")[0]

@@ -132,7 +132,7 @@ def limits(family: str, arguments: Mapping[str, Argument]) -> tuple[Argument, Ar
     kind = FAMILIES[family].support if family in FAMILIES else "real"
     if kind == "unit" or family == "dirichlet":
         return 0.0, 1.0
-    return (0.0 if kind in ("positive", "count") else -math.inf), math.inf
+    return (0.0 if kind in ("positive", "count") or family == "decov" else -math.inf), math.inf
 
 
 def support(prior: Prior) -> tuple[float, float]:

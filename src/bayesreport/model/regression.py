@@ -147,6 +147,8 @@ class Response:
     parameters: Mapping[str, Predictor | str | float]
     observed: ByRow
     """A category is its position, from 1."""
+    complements: tuple[str, ...] = ()
+    """The parameters that the fit holds as one less the probability."""
     thresholds: tuple[str, ...] = ()
     categories: tuple[str, ...] = ()
     """Of unordered categories, the `parameters` are in this order, with 0 for the reference."""

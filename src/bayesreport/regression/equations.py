@@ -144,7 +144,9 @@ class _Notation:
         family, labels = family_of(response.family), response.labels
         assert family is not None
         shown = {name: self._symbol(response, name) for name in family.meanings}
+        shown |= {name: f"1 - {shown[name]}" for name in response.complements if name in shown}
         for name, meaning in family.meanings.items():
+            meaning = f"no_{meaning}" if name in response.complements else meaning
             if not isinstance(response.parameters[name], float):
                 base = family.extras or response.lower or response.upper
                 self._define(

@@ -72,6 +72,7 @@ class AtRows:
                 found[name] = inverse(self._designs[name](sample))
             else:
                 found[name] = sample([each]) if isinstance(each, str) else each
+        found |= {name: 1 - found[name] for name in response.complements if name in found}
         if self._errors is not None:
             found["sigma"] = np.hypot(found["sigma"], self._errors)
         if "trials" in found:

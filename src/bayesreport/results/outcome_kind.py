@@ -40,3 +40,8 @@ def may_fit_zeros(model: Model | None, outcome: str) -> bool:
     """Whether its family has a parameter for the share of zeros, or is not known."""
     family = _family(model, outcome)
     return not family or "zero" in family or "hurdle" in family
+
+
+def is_circular(model: Model | None, outcome: str) -> bool:
+    """Whether its values are angles."""
+    return "mises" in _family(model, outcome)

@@ -89,7 +89,10 @@ def leave_one_out(log_lik: Floats, replicates: Replicates | None = None) -> Poin
         likelihood = np.exp(flat - top[:, None])
         efficiency = effective_size(split_chains(likelihood.reshape(chains.shape))) / flat.shape[1]
         weights, k = smooth(-flat, np.nan_to_num(efficiency, nan=1))
-        elpd = np.log(np.vecdot(weights, likelihood)) + top
+        with np.errstate(divide="ignore"):
+            elpd = np.log(np.vecdot(weights, likelihood)) + top
+            if (underflows := elpd - top < -700).any():
+                elpd[underflows] = log_sum_exp(np.log(weights[underflows]) + flat[underflows])
         below = equal = mean = variance = np.full(len(flat), np.nan)
         if replicates is not None:
             kept = (

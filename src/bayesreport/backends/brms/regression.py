@@ -30,7 +30,7 @@ _SIDES = {"left": -1.0, "none": 0.0, "right": 1.0, "interval": 2.0}
 def _require_known(own: formula.Response, code: str) -> None:
     family, added = family_of(own.kind), own.additions
     if own.nonlinear or own.autocorrelated:
-        raise NotDerivable(Reason("nonlinear" if own.nonlinear else "autocorrelated"))
+        raise NotDerivable(Reason("nonlinear") if own.nonlinear else Reason("autocorrelated"))
     if not family and own.kind not in (*ORDINAL, "categorical"):
         raise NotDerivable(Reason("unknown_family", own.kind))
     unknown = [call for name, call in added.items() if name not in _ADDITIONS]

@@ -23,11 +23,13 @@ _FAMILIES |= {"Gamma": "gamma", "Beta": "beta", "NegativeBinomial": "neg_binomia
 _FAMILIES |= {"HurdlePoisson": "hurdle poisson", "HurdleNegativeBinomial": "hurdle neg_binomial"}
 
 
-def _name(term: Any) -> str:
+def name_of(term: Any) -> str:
+    """The name that its variable has."""
     return str(term.alias or term.name)
 
 
-def _response(source: Any) -> Any:
+def response_of(source: Any) -> Any:
+    """The term of the outcome."""
     return getattr(source, "response_term", None) or source.response_component.term
 
 
@@ -39,7 +41,7 @@ def _terms(source: Any, kind: str) -> Iterator[Any]:
 def _centred(source: Any) -> dict[str, list[Any]]:
     """Bambi centres the predictors of every parameter that has an intercept."""
     return {
-        _name(component.intercept_term): list(component.common_terms.values())
+        name_of(component.intercept_term): list(component.common_terms.values())
         for component in source.distributional_components.values()
         if source.center_predictors and component.intercept_term and component.common_terms
     }
@@ -48,7 +50,7 @@ def _centred(source: Any) -> dict[str, list[Any]]:
 def _means(term: Any, graph: Any) -> xr.DataArray:
     means = np.asarray(term.data, float).mean(axis=0)
     if term.coords:
-        return xr.DataArray(np.ravel(means), dims=graph.named_vars_to_dims[_name(term)][:1])
+        return xr.DataArray(np.ravel(means), dims=graph.named_vars_to_dims[name_of(term)][:1])
     return xr.DataArray(np.squeeze(means))
 
 
@@ -81,11 +83,11 @@ class BambiModel(PymcModel):
         # Draws that did not pass through Bambi, such as variational ones, are as they were sampled.
         centred = _centred(source) if "Bambi" in makers or not makers else {}
         offsets = {}
-        for name in map(_name, _terms(source, "group_specific_terms")):
+        for name in map(name_of, _terms(source, "group_specific_terms")):
             offset, behind = f"{name}_offset", [rv.name for rv in parents([graph[name]], graph)]
             if offset in behind and offset not in fit.posterior.variables:
                 offsets[offset] = (name, next(each for each in behind if each != offset))
-        means = {key: {_name(t): _means(t, graph) for t in ts} for key, ts in centred.items()}
+        means = {key: {name_of(t): _means(t, graph) for t in ts} for key, ts in centred.items()}
         return BambiModel(graph, Storage(means, offsets), source=source)
 
     def _owners(self) -> dict[str, tuple[Any, bool]]:
@@ -93,13 +95,13 @@ class BambiModel(PymcModel):
         source, found = self.source, {}
         scaled = source.auto_scale and type(source.family).__name__ in ("Gaussian", "StudentT")
         for key, component in source.constant_components.items():
-            found[_name(component)] = (component, scaled and key == "sigma")
+            found[name_of(component)] = (component, scaled and key == "sigma")
         for key, component in source.distributional_components.items():
             for term in component.terms.values():
                 own = (term, scaled and key == source.family.likelihood.parent)
-                found[_name(term)] = own
+                found[name_of(term)] = own
                 for argument in getattr(term.prior, "args", ()) if "|" in term.name else ():
-                    found[f"{_name(term)}_{term.hyperprior_alias.get(argument, argument)}"] = own
+                    found[f"{name_of(term)}_{term.hyperprior_alias.get(argument, argument)}"] = own
         return found
 
     def _placed(self, prior: Prior) -> Prior:
@@ -120,7 +122,7 @@ class BambiModel(PymcModel):
         return prior
 
     def _likelihood(self, read: Likelihood) -> Likelihood:
-        family, response = self.source.family, _response(self.source)
+        family, response = self.source.family, response_of(self.source)
         own = type(family).__module__.startswith("bambi.")
         name = _FAMILIES.get(type(family).__name__) if own else None
         if response.is_weighted:
@@ -139,7 +141,7 @@ class BambiModel(PymcModel):
         )
 
     def described(self, fit: Fit) -> Fit:
-        """The formula stands in for equations."""
+        """With its formula. Only its regression gives equations."""
         source, grouped = self.source, list(_terms(self.source, "group_specific_terms"))
         model = super().described(fit).model
         assert model is not None
@@ -151,7 +153,7 @@ class BambiModel(PymcModel):
             likelihoods=tuple(map(self._likelihood, model.likelihoods)),
             groups=tuple(
                 GroupEffect(name, deviation=bool({name, f"{name}_offset"} & about_zero))
-                for name in map(_name, grouped)
+                for name in map(name_of, grouped)
                 if self.graph[name].ndim == 1
             ),
             formulas=(source.formula.main, *source.formula.additionals),

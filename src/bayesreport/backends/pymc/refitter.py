@@ -9,6 +9,7 @@ import numpy as np
 from bayesreport.backends.arviz.reader import groups_of, read_groups
 from bayesreport.backends.protocol import LoadedFit
 from bayesreport.backends.pymc.bambi import BambiModel
+from bayesreport.backends.pymc.bambi_regression import with_regression
 from bayesreport.backends.pymc.completion import compare, derive, with_samplers
 from bayesreport.backends.pymc.describe import element_names
 from bayesreport.backends.pymc.distributions import in_pymc
@@ -178,5 +179,7 @@ def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> LoadedFit:
         return LoadedFit(fit, comparison, {"runs": Reason("model_differs")})
     fit, gaps = derive(source.graph, values, described)
     fit = replace(fit, log_prior=fit.log_prior or marginal_log_prior(fit))
+    if isinstance(source, BambiModel):
+        fit = with_regression(source.source, fit)
     assert fit.model is not None
     return LoadedFit(fit, comparison, gaps, PymcRefitter(source, fit, fit.model))

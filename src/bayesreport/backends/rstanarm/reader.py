@@ -30,6 +30,11 @@ def is_generalised_linear(fit: R) -> bool:
     return fit["stan_function"].first in _FUNCTIONS and fit["family"]["family"].first in FAMILIES
 
 
+def is_weighted_normal(fit: R) -> bool:
+    """With weights, rstanarm's normal density has log(sigma) / 2 where log(sigma) belongs."""
+    return fit["family"]["family"].first == "gaussian" and bool(set(fit["weights"].cells()) - {"1"})
+
+
 def model_frame(fit: R) -> R:
     """The rows that were fitted."""
     return fit["glmod"]["fr"] if fit["glmod"].value else fit["model"]
@@ -72,6 +77,8 @@ def _model(fit: R, draws: Draws, terms: list[Bracket]) -> Model:
         fit["family"]["link"].first,
         total_weight=None if weights is None else float(weights.sum()),
     )
+    if is_weighted_normal(fit):
+        likelihood = replace(likelihood, family=None, total_weight=None)
     groups = {term.group: [each for each in terms if each.group == term.group] for term in terms}
     coefficients = coefficient_names(fit, draws)
     main = [

@@ -126,6 +126,8 @@ def describe_regression(fit: R, draws: Draws) -> tuple[Regression, tuple[str, ..
             fit["stan_function"].first if fit["family"]["family"].first in reader.FAMILIES else None
         )
         raise NotDerivable(Reason("unknown_term", kind or "this kind of rstanarm model"))
+    if reader.is_weighted_normal(fit):
+        raise NotDerivable(Reason("weighted_normal"))
     _, family, auxiliary = reader.FAMILIES[fit["family"]["family"].first]
     if (link := fit["family"]["link"].first) not in LINKS:
         raise NotDerivable(Reason("unknown_link", link))

@@ -14,7 +14,7 @@ from bayesreport.language.parser import parse_program
 from bayesreport.language.printer import show, show_program
 from bayesreport.language.syntax import Expr
 from bayesreport.model.description import Prior
-from bayesreport.model.families import FAMILIES
+from bayesreport.model.families import FAMILIES, limits
 from bayesreport.model.families import support as support
 from bayesreport.reasons import Reason
 
@@ -61,6 +61,12 @@ def _statements(subject: str, prior: Prior, type: s.Type, depth: int) -> s.Body:
     )
 
 
+def _same_family(stan: StanModel, prior: Prior) -> bool:
+    return {t.density and t.density.family for t in stan.priors_of(prior.variable)} == {
+        prior.family
+    }
+
+
 def _bounded(stan: StanModel, type: s.Type, prior: Prior) -> s.Type:
     """Narrow a declaration to a new prior's support, or the sampler would keep leaving it."""
     bounds = dict(type.bounds)
@@ -73,6 +79,13 @@ def _bounded(stan: StanModel, type: s.Type, prior: Prior) -> s.Type:
             and (old is None or sign * (limit - old) > 0)
             and prior.role != "correlation"
         ):
+            # Beside a bound that is an expression, the program's own prior set the same limit.
+            if (
+                old is None
+                and limit == limits(prior.family, {})[side == "upper"]
+                and _same_family(stan, prior)
+            ):
+                continue
             if (
                 old is None
                 or prior.parameter != prior.variable
