@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 import support
+from scipy.stats import poisson
 from support import ROOT
 
 from bayesreport.backends.r.rds import read_rds
@@ -32,9 +33,13 @@ def theirs(value):
     return value.value.astype(float).reshape(value.attribute("dim").value, order="F").T
 
 
+def is_truncated_count(response):
+    return response.family == "poisson" and response.lower
+
+
 def as_r_has_it(response):
     """brms's R code leaves a count's lower bound out of its range, unlike its Stan program."""
-    if response.family != "poisson" or not response.lower:
+    if not is_truncated_count(response):
         return response
     return replace(response, lower=lambda rows: response.lower(rows) + 1)
 
@@ -64,6 +69,8 @@ def test_log_likelihoods_and_expected_outcomes_are_those_of_r(name):
     for ours, own in zip(log_likelihoods(regression, sample), given, strict=True):
         np.testing.assert_allclose(ours, theirs(own), 1e-6, 1e-6)
     for response, own in zip(regression.responses, each, strict=True):
+        if is_truncated_count(response):
+            continue
         for key, rows, groups in (
             ("expected", regression.data, True),
             ("typical_new", moved, False),
@@ -72,6 +79,19 @@ def test_log_likelihoods_and_expected_outcomes_are_those_of_r(name):
             # rstanarm gives a binomial's probability.
             ours /= response.trials(rows)[:, None] if name == "rstanarm/trials" else 1
             np.testing.assert_allclose(ours, theirs(own[key]), 1e-6, 1e-6, err_msg=response.name)
+
+
+def test_a_truncated_count_has_its_exact_mean():
+    """brms stops that sum at three times the largest mean, so it is no reference."""
+    fit = loaded("brms/additions").fit
+    (response,) = filter(is_truncated_count, fit.regression.responses)
+    rows, counts = fit.regression.data, np.arange(13)[:, None]
+    rate = np.exp(
+        fit.posterior["b_b_Intercept"][0, 0] + fit.posterior["b_b_x"][0, 0] * rows["x"].to_numpy()
+    )
+    chances = poisson.pmf(counts, rate)
+    ours = AtRows(response, rows).expected(Sample(fit.posterior, np.arange(1)))
+    np.testing.assert_allclose(ours[:, 0], (counts * chances).sum(axis=0) / chances.sum(axis=0))
 
 
 @pytest.mark.parametrize("name", NAMES)
