@@ -31,6 +31,7 @@ def process(*arguments):
     with tempfile.TemporaryDirectory() as cache:
         for compiled in user_cache_path("bayesreport").glob("templates-*"):
             shutil.copytree(compiled, Path(cache, "bayesreport", compiled.name))
+        shutil.copy(user_cache_path("bayesreport") / "grammar", Path(cache, "bayesreport"))
         start = time.perf_counter()
         done = subprocess.run(
             [sys.executable, "-c", MEASURE, sys.executable, *arguments],
@@ -118,7 +119,17 @@ def checklist(work):
         subprocess.run([sys.executable, PEER, "cmdstan", project], check=True)
 
 
-GROUPS = {f.__name__: f for f in (kernels, large, small, formats, derived, checklist)}
+def regression(work):
+    fit = HERE.parent / "tests" / "fixtures" / "rstanarm" / "slopes.rds"
+    row("check, varying slopes", process(*OURS, "check", fit))
+    row("The same with --refit", process(*OURS, "check", fit, "--refit"))
+    saved = process(
+        *OURS, "build", fit, "--format", "md", "-o", work, "--save-fit", work / "fit.nc"
+    )
+    row("build md with --save-fit", saved)
+
+
+GROUPS = {f.__name__: f for f in (kernels, large, small, formats, derived, checklist, regression)}
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:  # Compiles the templates, as any first use does.

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
+from platformdirs import user_cache_path
 
 from bayesreport import limits
 from bayesreport.errors import ReportError
@@ -165,7 +167,12 @@ class _Build(Transformer[Token, Any]):
 @cache
 def _parser() -> Lark:
     grammar = Path(__file__).with_name("grammar.lark").read_text(encoding="utf-8")
-    return Lark(grammar, parser="lalr", start=["program", "expr"], transformer=_Build())
+    # Building the tables takes a third of a second. Lark does so again if its file is stale.
+    folder = user_cache_path("bayesreport")
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    kept = str(folder / "grammar")
+    return Lark(grammar, parser="lalr", start=["program", "expr"], transformer=_Build(), cache=kept)
 
 
 def _lines(path: Path, folders: tuple[Path, ...], seen: list[Path]) -> Iterator[tuple[str, str]]:

@@ -7,8 +7,6 @@ from typing import Any
 
 from bayesreport.backends.protocol import Backend, Format, LoadedFit, ModelFile
 from bayesreport.backends.stan.csv_files import cmdstanpy_files, is_stan_csv, read_stan_csv
-from bayesreport.backends.stan.finding_files import program_beside
-from bayesreport.backends.stan.program_file import ProgramFile
 from bayesreport.errors import ReportError
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
@@ -46,16 +44,21 @@ class Stan(Backend):
 
     def open_model(self, path: Path) -> ModelFile | None:
         """A program, whatever its file is called."""
+        from bayesreport.backends.stan.program_file import ProgramFile
+
         return ProgramFile(path)
 
     def load(self, inputs: Inputs, fit: Fit | None, runner: Runner) -> LoadedFit | None:
         """The program is the one given, or the one beside the draws."""
+        from bayesreport.backends.stan.finding_files import program_beside
+
         path, reason = (
             (inputs.model, None) if inputs.model or not fit else program_beside(inputs, fit)
         )
         if not isinstance(path, Path):
             return LoadedFit(fit, gaps={"program": reason}) if fit and reason else None
         from bayesreport.backends.stan.completion import complete
+        from bayesreport.backends.stan.program_file import ProgramFile
 
         refitter = ProgramFile(path).refitter(inputs, runner)
         if fit is None:
