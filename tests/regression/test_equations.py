@@ -1,11 +1,15 @@
 """The equations of regressions, against the formulas in the fixtures' recipes."""
 
+import html
 import re
+import subprocess
 
 import pytest
+from latex2mathml.converter import convert
 from support import ROOT, loaded, texts
 
 import bayesreport
+from bayesreport.model.latex import upright
 
 FIXTURES = ROOT / "tests" / "fixtures"
 
@@ -86,3 +90,36 @@ def test_every_greek_letter_is_defined(path):
         letter for name, letter in LETTERS.items() if re.search(rf"\\{name}(?![a-z])", equations)
     }
     assert used == set(definitions) & set(LETTERS.values())
+
+
+def test_a_symbol_with_several_meanings_says_whose_each_is():
+    text = texts(bayesreport.collect(FIXTURES / "brms/continuous.rds"))["manuscript"]
+    assert "*σ* for the scale (outcome 1)" in text
+    assert "*σ* for the SD on the log scale (outcome 2)" in text
+    assert "*ν* for the degrees of freedom," in text
+
+
+def test_multiple_membership_is_named_by_its_columns():
+    text = texts(bayesreport.collect(FIXTURES / "brms/terms.rds"))["manuscript"]
+    assert "with weights *w*, by `land` and `other`" in text
+
+
+NAMES = ["dose_mg", "R&D 50% #1 $", "I(age^2)", "<18|>65", "{a}~b\\c", "_"]
+ALIKE = str.maketrans({"∧": "^", "∼": "~", "∖": "\\", "\xa0": " "})
+
+
+def printed(mathml):
+    return html.unescape(re.sub(r"<annotation.*</annotation>|<[^>]*>", "", mathml)).translate(ALIKE)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_is_typeset_as_typed(name):
+    assert printed(convert(upright(name))) == name
+
+
+@pytest.mark.needs("pandoc")
+@pytest.mark.parametrize("name", NAMES)
+def test_a_name_reaches_word_as_typed(name):
+    line, equation = ["pandoc", "--mathml", "--fail-if-warnings"], f"$${upright(name)}_{{i}}$$"
+    done = subprocess.run(line, input=equation, capture_output=True, text=True, check=True)
+    assert printed(done.stdout).strip() == f"{name}i"

@@ -117,6 +117,8 @@ class Symbol:
     meaning: str
     """A key that the templates word."""
     subject: str = ""
+    outcomes: tuple[int, ...] = ()
+    """The outcomes, counted from 1, that it has this meaning for. Empty if it has no other."""
 
 
 @dataclass(frozen=True)

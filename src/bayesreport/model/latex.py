@@ -20,11 +20,29 @@ _ESCAPES = {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
+_SIGNS = {
+    **{character: f"\\{character}" for character in "&%$#_{}"},
+    **{character: f"{{{character}}}" for character in "<>|"},
+    "\\": r"{\backslash}",
+    "~": r"{\sim}",
+    "^": r"{}^{\wedge}",
+}
 
 
 def escape_text(text: str) -> str:
     """LaTeX that prints the text as typed."""
     return text.translate(str.maketrans(_ESCAPES))
+
+
+def upright(text: str) -> str:
+    """The text as typed, inside an equation. Word and the SVG typesetter read no command within
+    `\\text`, so special characters stand between runs of it."""
+    pieces = [
+        _SIGNS.get(piece) or f"\\text{{{piece}}}"
+        for piece in re.split(f"([{re.escape(''.join(_SIGNS))}])", text)
+        if piece
+    ]
+    return f"{{{''.join(pieces)}}}" if set(text) & set(_SIGNS) or not text else pieces[0]
 
 
 def _word(text: str, font: str) -> str:
@@ -64,7 +82,7 @@ def numeral(value: float) -> str:
 def distribution(title: str, arguments: list[str]) -> str:
     """A distribution's name, upright, and its arguments."""
     listed = ",\\ ".join(arguments)
-    return f"\\text{{{escape_text(title)}}}({listed})"
+    return f"{upright(title)}({listed})"
 
 
 def prior_latex(prior: Prior) -> str | None:

@@ -1,5 +1,6 @@
 """A regression in textbook notation, with the meaning of each symbol."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import count
@@ -40,7 +41,7 @@ _MOST_TERMS = 14
 def _name(text: str, *indices: str) -> str:
     """Upright, so that a column called `sigma` or `u` is not taken for a symbol."""
     below = f"_{{{','.join(indices)}}}" if indices else ""
-    return rf"\text{{{latex.escape_text(text)}}}{below}"
+    return latex.upright(text) + below
 
 
 def _known(text: str) -> str:
@@ -53,7 +54,7 @@ def _known(text: str) -> str:
 class _Notation:
     def __init__(self, regression: Regression) -> None:
         self._regression, self._betas, self._functions = regression, count(), count(1)
-        self.symbols = dict[Symbol, None]()
+        self._symbols = dict[Symbol, list[int]]()
         deviations = [each for block in regression.blocks for each in block.deviations]
         self._numbers = {each: i for i, each in enumerate(deviations)}
         groupings = dict.fromkeys(each.grouping for each in deviations)
@@ -62,8 +63,19 @@ class _Notation:
             for i, each in enumerate(groupings)
         }
 
-    def _define(self, text: str, meaning: str, subject: str = "") -> None:
-        self.symbols[Symbol(text, meaning, subject)] = None
+    def _define(
+        self, text: str, meaning: str, subject: str = "", response: Response | None = None
+    ) -> None:
+        outcomes = self._symbols.setdefault(Symbol(text, meaning, subject), [])
+        if response:
+            outcomes.append(self._regression.responses.index(response) + 1)
+
+    def symbols(self) -> tuple[Symbol, ...]:
+        uses = Counter(each.text for each in self._symbols)
+        return tuple(
+            replace(each, outcomes=tuple(outcomes)) if uses[each.text] > 1 else each
+            for each, outcomes in self._symbols.items()
+        )
 
     def _part(self, variable: Variable, place: int) -> str:
         if variable.indicators:
@@ -92,7 +104,8 @@ class _Notation:
         if grouping.weights is None:
             self._define(index, "group", grouping.name)
             return self._times(self._u(deviation, f"{index}[i]"), deviation.column)
-        self._define(index, "members", grouping.name)
+        for column in grouping.uses:
+            self._define(index, "members", column)
         term = self._times(
             rf"\sum_{{{index}}} w_{{i,{index}}} \, {self._u(deviation, index)}", deviation.column
         )
@@ -153,6 +166,7 @@ class _Notation:
                     _GREEK[name][1],
                     meaning,
                     "base" if base and name in family.base.meanings else "",
+                    response,
                 )
         if response.errors:
             known, self_made = _known(labels["errors"]), response.parameters["sigma"] != 0
@@ -161,7 +175,8 @@ class _Notation:
             )
         if response.trials:
             shown["trials"] = _known(labels["trials"]) if "trials" in labels else "n_{i}"
-            self.symbols |= {} if "trials" in labels else {Symbol("n", "trials"): None}
+            if "trials" not in labels:
+                self._define("n", "trials")
         arguments = [
             *family.base.latex.format(**shown).split("; "),
             *(shown[k] for k in family.extras),
@@ -189,11 +204,8 @@ class _Notation:
         self._define("κ", "threshold")
         if response.parameters["disc"] != 1:
             gap = rf"{self._symbol(response, 'disc')} \, ({gap})"
-            self.symbols |= (
-                {}
-                if isinstance(response.parameters["disc"], float)
-                else {Symbol("δ", "discrimination"): None}
-            )
+            if not isinstance(response.parameters["disc"], float):
+                self._define("δ", "discrimination")
         chance = rf"\Pr({event})"
         yield f"{link % chance} = {gap}"
 
@@ -274,4 +286,4 @@ def written_out(model: Model, regression: Regression) -> Model:
     for block in regression.blocks:
         several = len(correlated) > 1 and block in correlated
         lines += notation.hierarchy(block, f"_{{{correlated.index(block) + 1}}}" if several else "")
-    return replace(model, equations=tuple(lines), symbols=tuple(notation.symbols), complete=True)
+    return replace(model, equations=tuple(lines), symbols=notation.symbols(), complete=True)
