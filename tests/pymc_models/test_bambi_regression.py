@@ -88,3 +88,10 @@ def test_another_family_or_hierarchy_keeps_its_formula_alone():
         fitted("gaussian", "x ~ (1 | g)", priors={"1|g": heavy}, noncentered=False),
     ):
         assert (fit.regression, fit.model.equations) == (None, ())
+
+
+@pytest.mark.parametrize("formula", ["h ~ x", "h['v'] ~ x"])
+def test_the_success_that_is_named_is_the_one_that_is_modelled(formula):
+    fit = fitted("bernoulli", formula)
+    (likelihood,) = fit.model.likelihoods
+    np.testing.assert_array_equal(fit.outcomes[0].observed, DATA.h == likelihood.success)

@@ -20,6 +20,7 @@ from bayesreport.regression.parameters import Parameters
 
 FIXTURES = ROOT / "tests" / "fixtures"
 NAMES = sorted(f"{path.parent.name}/{path.stem}" for path in FIXTURES.glob("*/*.reference"))
+SHARES = ("rstanarm/trials", "rstanarm/shares")
 UNSAMPLED = ("rstanarm/binary", "rstanarm/rotated")
 
 
@@ -77,7 +78,7 @@ def test_log_likelihoods_and_expected_outcomes_are_those_of_r(name):
         ):
             ours = AtRows(response, response.own(rows), groups).expected(sample)
             # rstanarm gives a binomial's probability.
-            ours /= response.trials(rows)[:, None] if name == "rstanarm/trials" else 1
+            ours /= response.trials(rows)[:, None] if name in SHARES else 1
             np.testing.assert_allclose(ours, theirs(own[key]), 1e-6, 1e-6, err_msg=response.name)
 
 

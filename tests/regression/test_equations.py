@@ -54,6 +54,8 @@ def test_correlated_slopes_are_jointly_normal():
             "brms/cells",
             "logit(mu_i) = beta_1 [site_i = a] + beta_2 [site_i = b] + beta_3 [site_i = c]",
         ),
+        ("rstanarm/offsets", "log(mu_i) = beta_0 + beta_1 x_i + (log(months) + log(wt))_i"),
+        ("rstanarm/shares", "wins_i sim Binomial(n_i,mu_i)"),
         ("brms/categorical", "eta_walk,i = 0"),
         ("brms/monotonic", "mu_i = beta_0 + beta_1 mo(dose_i)"),
         ("brms/smooth", "mu_i = beta_0 + f_1(x_i)"),
@@ -123,3 +125,8 @@ def test_a_name_reaches_word_as_typed(name):
     line, equation = ["pandoc", "--mathml", "--fail-if-warnings"], f"$${upright(name)}_{{i}}$$"
     done = subprocess.run(line, input=equation, capture_output=True, text=True, check=True)
     assert printed(done.stdout).strip() == f"{name}i"
+
+
+def test_each_ordinal_outcome_has_its_own_thresholds():
+    cuts = re.findall(r"kappa_\S+", " ".join(lines("brms/discrete")))
+    assert len(cuts) == len(set(cuts)) > 1

@@ -196,3 +196,23 @@ def test_a_bare_stanfit_gives_its_draws_and_settings():
         evidence = bayesreport.collect(FIXTURES / "brms/sound.rds").evidence
     assert evidence["fingerprint"] == whole.posterior.fingerprint
     assert (evidence["sampler"]["warmup"], evidence["model"]) == (400, None)
+
+
+def test_the_coding_of_factors_and_of_a_success_is_stated():
+    text = texts(bayesreport.collect(FIXTURES / "rstanarm" / "coded.rds"))["manuscript"]
+    assert "A success is the value `no`." in text
+    assert "`site` had sum-to-zero contrasts" in text
+    assert "`dose` had orthogonal polynomial contrasts" in text
+
+
+def test_an_ordered_outcome_has_no_contrasts():
+    assert loaded([FIXTURES / "brms" / "discrete.rds"]).fit.model.contrasts == {}
+
+
+def test_a_predictor_can_have_any_name():
+    """R's `log_lik` takes this coefficient for the SD, so it is no reference."""
+    read = loaded([FIXTURES / "rstanarm" / "awkward.rds"])
+    fit, found = read.fit, read.provenance
+    assert ("fitted.values" in found.stored, found.mismatch) == (True, False)
+    assert fit.model.formulas == ("y ~ sigma + log(1 + `body mass`) + (`body mass` | visit)",)
+    assert fit.posterior["sigma"].min() > 0.5 > abs(fit.posterior["b_sigma"].mean())

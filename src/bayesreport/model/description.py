@@ -95,6 +95,8 @@ class Likelihood:
     """How many values are missing, and estimated by the model."""
     reference: str | None = None
     """The category that the others are compared with."""
+    success: str | None = None
+    """The value of a binary outcome whose probability is modelled, where it is not 1."""
     other_links: dict[str, str] = field(default_factory=dict)
     """The link of each further parameter that has predictors of its own, such as `sigma`."""
     total_weight: float | None = None

@@ -1,5 +1,6 @@
 """A regression in textbook notation, with the meaning of each symbol."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -48,7 +49,8 @@ def _known(text: str) -> str:
     """A number, or a column or an expression that has a value in each row."""
     if text.replace(".", "", 1).lstrip("-").isdigit():
         return text
-    return _name(f"({text})" if " " in text and not text.endswith(")") else text, "i")
+    outside = re.sub(r"\((?:[^()]|\([^()]*\))*\)", "", text)
+    return _name(f"({text})" if " " in outside else text, "i")
 
 
 class _Notation:
@@ -194,7 +196,9 @@ class _Notation:
 
     def _ordinal(self, response: Response) -> Iterator[str]:
         y, link = _known(response.name), LINKS[response.predictors["mu"].link].latex
-        eta, cut = self._symbol(response, "eta"), r"\kappa_{c}"
+        every = self._regression.responses
+        number = f"{every.index(response) + 1}," * (len(every) > 1)
+        eta, cut = self._symbol(response, "eta"), rf"\kappa_{{{number}c}}"
         event, gap = {
             "cumulative": (rf"{y} \leq c", f"{cut} - {eta}"),
             "sratio": (rf"{y} = c \mid {y} \geq c", f"{cut} - {eta}"),

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from bayesreport.backends.brms.formula import Response, responses, spelt
 from bayesreport.backends.r.calls import argument, deparse, symbols
+from bayesreport.backends.r.contrasts import unusual_coding
 from bayesreport.backends.r.frames import (
     as_factor,
     columns_of,
@@ -64,21 +65,12 @@ def contrasts(fit: R, draws: Draws) -> dict[str, Literal["sum", "polynomial", "o
     """The factors that have coefficients, and are not coded by indicators of their levels."""
     found: dict[str, Literal["sum", "polynomial", "other"]] = {}
     names = " ".join(name for name in draws.variables if name.startswith(("b_", "sd_")))
-    for name, column in zip(fit["data"].names, fit["data"].value, strict=True):
+    for name, column in columns_of(fit["data"]).items():
         coding = column.attribute("contrasts")
-        if not re.search(rf"[_:]{re.escape(spelt(name))}", names) or coding.kind == "null":
-            continue
-        if coding.kind == "strings":
-            if coding.first != "contr.treatment":
-                found[name] = "other"
-            continue
-        count = len(levels_of(column))
-        matrix = coding.value.reshape(-1, count).T
-        if np.array_equal(matrix, np.vstack([np.eye(count - 1), -np.ones(count - 1)])):
-            found[name] = "sum"
-        elif not (np.isin(matrix, (0, 1)).all() and (matrix.sum(axis=0) == 1).all()):
-            labels = coding.attribute("dimnames").value
-            found[name] = "polynomial" if labels and labels[-1].first == ".L" else "other"
+        if coding.kind != "null" and (unusual := unusual_coding(coding, column)):
+            kind, suffix = unusual
+            if re.search(rf"[_:]{re.escape(spelt(name + suffix))}", names):
+                found[name] = kind
     return found
 
 
@@ -121,6 +113,12 @@ def category_names(data: R, response: Response) -> list[str]:
 def category_values(data: R, response: Response) -> Floats | None:
     """The same where all are rising whole numbers, which can then stand for the codes."""
     return own_numbers(category_names(data, response))
+
+
+def success(data: R, response: Response) -> str | None:
+    """The value of a binary outcome that counts as 1, where that is not 1 itself."""
+    levels = levels_of(data[response.name]) if response.kind == "bernoulli" else []
+    return levels[1] if len(levels) == 2 and levels[1] not in ("1", "TRUE") else None
 
 
 def observed(data: R, response: Response) -> Floats | None:

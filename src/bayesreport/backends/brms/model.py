@@ -63,6 +63,7 @@ def _likelihood(data: R, response: Response) -> Likelihood:
         censored=brms_data.censored(data, response),
         missing=int(np.isnan(observed).sum()) if "mi" in added and observed is not None else 0,
         reference=response.reference,
+        success=brms_data.success(data, response),
         total_weight=brms_data.total_weight(data, response),
         other_links={
             name: link

@@ -10,7 +10,7 @@ import pandas as pd
 
 from bayesreport.backends.brms.formula import GroupTerm, group_terms, spelt
 from bayesreport.backends.r.calls import argument, deparse, symbols
-from bayesreport.backends.r.expressions import as_labels, as_numbers
+from bayesreport.backends.r.expressions import as_numbers
 from bayesreport.backends.r.frames import matrix_of
 from bayesreport.backends.r.model_frame import ModelFrame, positions
 from bayesreport.backends.r.objects import R
@@ -44,14 +44,11 @@ def _coef(column: Column) -> str:
 def _grouping(frame: ModelFrame, name: str, call: R, levels: list[str]) -> Grouping:
     members = [member.split(":") for member in call["groups"].cells() or [name]]
     dotted = tuple(re.sub(r"[ \t\r\n]", ".", level) for level in levels)
-    parts = [[frame.expression(R("symbol", each))[0] for each in member] for member in members]
+    parts = [[*map(frame.labels, member)] for member in members]
 
     def places(rows: Rows) -> Ints:
         joined = (
-            [
-                "_".join(each)
-                for each in zip(*(as_labels(part(rows)) for part in member), strict=True)
-            ]
+            ["_".join(each) for each in zip(*(part(rows) for part in member), strict=True)]
             for member in parts
         )
         return np.column_stack([positions(pd.Categorical(j), tuple(levels), name) for j in joined])

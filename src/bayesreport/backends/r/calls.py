@@ -1,8 +1,16 @@
 """R's unevaluated expressions."""
 
+import re
 from collections.abc import Iterator
 
 from bayesreport.backends.r.objects import NULL, R
+
+_SYNTACTIC = re.compile(r"(?:(?:[^\W\d_]|\.(?!\d))[\w.]*)?")
+
+
+def _quoted(node: R) -> str:
+    text = deparse(node)
+    return f"`{text}`" if node.kind == "symbol" and not _SYNTACTIC.fullmatch(text) else text
 
 
 def deparse(node: R) -> str:
@@ -14,7 +22,7 @@ def deparse(node: R) -> str:
         if len(cells) > 1:
             return f"c({', '.join(cells)})"
         return cells[0] if cells else "NULL" if node.kind == "null" else "…"
-    head, *args = map(deparse, node.value)
+    head, args = deparse(node.value[0]), [*map(_quoted, node.value[1:])]
     if head == "(":
         return f"({args[0]})"
     if head in ("[", "[["):

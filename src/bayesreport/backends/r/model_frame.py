@@ -1,6 +1,6 @@
 """The rows that an R model was fitted to, and the design matrices that its formulas give."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -9,15 +9,16 @@ import numpy as np
 import pandas as pd
 
 from bayesreport.backends.r.calls import deparse, head, symbols, walk
+from bayesreport.backends.r.contrasts import contrast_matrix
 from bayesreport.backends.r.expressions import SUMMARIES, Compiled, as_labels, as_numbers, compiled
-from bayesreport.backends.r.frames import frame_of, matrix_of
+from bayesreport.backends.r.frames import frame_of
 from bayesreport.backends.r.objects import NULL, R
 from bayesreport.backends.r.splines import regression_spline
 from bayesreport.backends.r.terms import Terms
 from bayesreport.errors import NotDerivable
-from bayesreport.model.regression import ByRow, Column, Variable
+from bayesreport.model.regression import ByRow, Column, Rows, Variable
 from bayesreport.reasons import Reason
-from bayesreport.stats.arrays import Floats, Ints
+from bayesreport.stats.arrays import Ints
 
 
 def positions(values: Any, levels: tuple[str, ...], name: str) -> Ints:
@@ -27,28 +28,6 @@ def positions(values: Any, levels: tuple[str, ...], name: str) -> Ints:
     if (unknown := (found < 0) | (labels.codes < 0)).any():
         raise NotDerivable(Reason("unknown_level", name, int(unknown.sum())))
     return np.asarray(found)
-
-
-def _contrasts(coding: R, levels: tuple[str, ...], ordered: bool) -> tuple[Floats, list[str]]:
-    count, name = len(levels), coding.first if coding.kind == "strings" else None
-    numbers = [str(k + 1) for k in range(count - 1)]
-    if coding.kind == "numbers":
-        given, names = matrix_of(coding), coding.attribute("dimnames").value
-        return given, (names[-1].cells() if names else []) or numbers[: given.shape[1]]
-    match name or ("contr.poly" if ordered else "contr.treatment"):
-        case "contr.treatment":
-            return np.eye(count)[:, 1:], list(levels[1:])
-        case "contr.SAS":
-            return np.eye(count)[:, :-1], list(levels[:-1])
-        case "contr.sum":
-            return np.vstack([np.eye(count - 1), -np.ones(count - 1)]), numbers
-        case "contr.helmert":
-            return (np.diag(np.arange(count)) - np.triu(np.ones((count, count)), 1))[:, 1:], numbers
-        case "contr.poly":
-            q, r = np.linalg.qr(np.vander(np.arange(count) - (count - 1) / 2, increasing=True))
-            names = [".L", ".Q", ".C", *(f"^{k}" for k in range(4, count))]
-            return (q * np.sign(np.diag(r)))[:, 1:], names[: count - 1]
-    raise NotDerivable(Reason("unknown_term", name))
 
 
 class ModelFrame:
@@ -92,6 +71,13 @@ class ModelFrame:
         values = self.expression(node)[0]
         return lambda rows: np.broadcast_to(as_numbers(values(rows)), len(rows))
 
+    def labels(self, name: str) -> Callable[[Rows], pd.Categorical]:
+        """A column as the levels that it gives a grouping."""
+        values = self.expression(R("symbol", name))[0]
+        if "Date" in self.stored.get(name, NULL).attribute("class").value:
+            return lambda rows: pd.Categorical(values(rows).astype("datetime64[D]").astype(str))
+        return lambda rows: as_labels(values(rows))
+
     def is_factor(self, node: R) -> bool:
         """Whether its values are levels."""
         values = self.expression(node)[0](self.data)
@@ -112,6 +98,8 @@ class ModelFrame:
                 tuple(suffixes) if count > 1 else ("",),
             )
         logical = not isinstance(fitted, pd.Categorical)
+        if not logical and (fitted.codes < 0).any():
+            raise NotDerivable(Reason("unknown_term", label))
         levels = ("FALSE", "TRUE") if logical else tuple(fitted.categories)
         given = (
             self._contrasts[label]
@@ -119,7 +107,7 @@ class ModelFrame:
             else stored.attribute("contrasts")
         )
         coding, suffixes = (
-            _contrasts(given, levels, not logical and fitted.ordered)
+            contrast_matrix(given, levels, not logical and fitted.ordered)
             if contrasts
             else (np.eye(len(levels)), list(levels))
         )

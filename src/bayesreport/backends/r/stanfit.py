@@ -36,13 +36,23 @@ class FitInR(Fit):
             )
 
 
+def _distinct(names: list[str]) -> list[str]:
+    """A coefficient can have the name of a later quantity, as a predictor called `sigma` gives."""
+    found = dict[str, None]()
+    for name in reversed(names):
+        while name in found:
+            name = f"b_{name}"
+        found[name] = None
+    return list(reversed(found))
+
+
 def read_draws(stanfit: R, source: str, key: Callable[[str], Key] = Key.parse) -> Draws:
     """Without warmup, and with the sampler's own columns."""
     sim = stanfit.attribute("sim")
     if not sim["samples"].value:
         raise ReportError(f"{source} holds a model with no draws.")
     # The chains' own column names can be stale, and the sampler's differ in order by backend.
-    names = sim["fnames_oi"].value
+    names = _distinct(sim["fnames_oi"].value)
     chains = [
         dict(zip(names, chain.value, strict=True)) | columns_of(chain.attribute("sampler_params"))
         for chain in sim["samples"].value

@@ -13,6 +13,11 @@ from bayesreport.stats.arrays import Floats
 _DEVIATION = re.compile(r"b\[(.*) (\S*)\]", re.DOTALL)
 
 
+def unquoted(name: str) -> str:
+    """Without the backticks that R puts round an unusual name."""
+    return name.replace("`", "")
+
+
 def plain(coef: str) -> str:
     """A column's name as part of a quantity's."""
     return "Intercept" if coef == "(Intercept)" else re.sub(r"[\s\[\],]", "", coef)
@@ -46,12 +51,15 @@ class Bracket:
 def brackets(fit: R) -> list[Bracket]:
     """In lme4's order."""
     columns = fit["glmod"]["reTrms"]["cnms"]
-    return [Bracket(g, tuple(c.cells())) for g, c in zip(columns.names, columns.value, strict=True)]
+    return [
+        Bracket(unquoted(group), tuple(map(unquoted, coefs.cells())))
+        for group, coefs in zip(columns.names, columns.value, strict=True)
+    ]
 
 
 def key_of(name: str, groups: list[str]) -> Key:
     """`b[x g:a]` is `r_g[a,x]`. A coefficient's name is never split."""
-    if match := _DEVIATION.fullmatch(name):
+    if match := _DEVIATION.fullmatch(name := unquoted(name)):
         known = [group for group in groups if match[2].startswith(f"{group}:")]
         group = max(known, key=len, default=match[2].rpartition(":")[0])
         return Key(f"r_{group}", (match[2][len(group) + 1 :], plain(match[1])))

@@ -38,6 +38,10 @@ def _stated(fit: R, name: str, like: Prior, place: int = 0) -> Prior:
     else:
         scale = info["adjusted_scale" if adjusted else "scale"]
         arguments = [_element(each, place) for each in (info["location"], scale)]
+        # The mean of a standardised outcome is zero but for rounding.
+        arguments[0] = (
+            0.0 if abs(float(arguments[0])) < 1e-12 * float(arguments[1]) else arguments[0]
+        )
         arguments[:0] = [_element(info["df"], place)] if dist == "student_t" else []
     family = _FAMILIES[dist]
     return replace(

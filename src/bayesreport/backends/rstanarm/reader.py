@@ -1,12 +1,15 @@
 """A `stanreg`, with no R."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
-from bayesreport.backends.r.calls import deparse, head
+from bayesreport.backends.r.calls import argument, deparse, head
+from bayesreport.backends.r.contrasts import unusual_coding
 from bayesreport.backends.r.frames import as_factor, columns_of, is_factor, levels_of
 from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.stanfit import read_draws, read_settings, software
-from bayesreport.backends.rstanarm.names import Bracket, as_reported, brackets, key_of
+from bayesreport.backends.rstanarm.names import Bracket, as_reported, brackets, key_of, unquoted
 from bayesreport.backends.rstanarm.priors import is_set, read_priors
 from bayesreport.errors import ReportError
 from bayesreport.fits.columns import fit_from_columns
@@ -40,9 +43,32 @@ def model_frame(fit: R) -> R:
     return fit["glmod"]["fr"] if fit["glmod"].value else fit["model"]
 
 
+def is_proportion(fit: R) -> bool:
+    """Whether a binomial outcome was given as a share, with its trials as the weights."""
+    columns = model_frame(fit).value
+    return "dim" in fit["y"].attributes and bool(columns) and "dim" not in columns[0].attributes
+
+
+def stored_contrasts(fit: R) -> R:
+    """By the factor's name."""
+    return fit["glmod"]["X"].attribute("contrasts") if fit["glmod"].value else fit["contrasts"]
+
+
+def _contrasts(fit: R, coefficients: list[str]) -> Iterator[tuple[str, Any]]:
+    for name, coding in columns_of(stored_contrasts(fit)).items():
+        column = model_frame(fit)[name]
+        unusual = unusual_coding(coding, column) if column.kind != "null" else None
+        if unusual and any(unquoted(name + unusual[1]) in each for each in coefficients):
+            yield name, unusual[0]
+
+
 def outcome_name(fit: R) -> str:
-    """Of successes and failures, the successes."""
+    """Of successes and failures, or of a proportion, the successes."""
     left = fit["formula"].value[1]
+    if is_proportion(fit):
+        trials = deparse(argument(fit["call"], "weights"))
+        divided = head(left) == "/" and deparse(left.value[2]) == trials
+        return deparse(left.value[1]) if divided else f"{deparse(left)} * {trials}"
     return deparse(left.value[1] if head(left) == "cbind" else left)
 
 
@@ -71,10 +97,13 @@ def _model(fit: R, draws: Draws, terms: list[Bracket]) -> Model:
     family, _, auxiliary = FAMILIES[fit["family"]["family"].first]
     binary = family == "binomial" and "dim" not in fit["y"].attributes
     weights = fit["weights"].value if len(set(fit["weights"].cells()) - {"1"}) else None
+    outcome = [*model_frame(fit).value, fit["y"]][0]
+    success = " or ".join(outcome.attribute("levels").cells()[1:]) or None
     likelihood = Likelihood(
         outcome_name(fit),
         "weighted " * (weights is not None) + ("bernoulli" if binary else family),
         fit["family"]["link"].first,
+        success=success if binary and success not in (None, "1", "TRUE") else None,
         total_weight=None if weights is None else float(weights.sum()),
     )
     if is_weighted_normal(fit):
@@ -94,6 +123,7 @@ def _model(fit: R, draws: Draws, terms: list[Bracket]) -> Model:
         likelihoods=(likelihood,),
         groups=tuple(GroupEffect(f"r_{group}", deviation=True) for group in groups),
         formulas=formulas,
+        contrasts=dict(_contrasts(fit, coefficients)),
         dropped=len(model_frame(fit).attribute("na.action").value),
         sampled=tuple(draws.variables),
         main=tuple(main),

@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from bayesreport.backends.r.calls import deparse, symbols
-from bayesreport.backends.r.expressions import as_labels, as_numbers
+from bayesreport.backends.r.calls import argument, deparse, symbols
+from bayesreport.backends.r.expressions import as_numbers
 from bayesreport.backends.r.frames import columns_of, is_factor, levels_of, matrix_of, row_count
 from bayesreport.backends.r.model_frame import ModelFrame, positions
 from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.terms import Terms, terms_of
 from bayesreport.backends.rstanarm import reader
-from bayesreport.backends.rstanarm.names import Bracket, brackets, plain
+from bayesreport.backends.rstanarm.names import Bracket, brackets, plain, unquoted
 from bayesreport.backends.rstanarm.priors import INTERCEPT, is_set
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.draws import Draws
@@ -54,7 +54,7 @@ def _frame(fit: R) -> ModelFrame:
         raise NotDerivable(Reason("not_stored", "its model frame"))
     columns, given = columns_of(stored), _given(fit, stored)
     extra = {f"({name})": fit[name] for name in ("weights", "offset") if len(fit[name].value)}
-    contrasts = fit["glmod"]["X"].attribute("contrasts") if fit["glmod"].value else fit["contrasts"]
+    contrasts = reader.stored_contrasts(fit)
     frame = ModelFrame(given | columns | extra, stored.attribute("terms"), contrasts)
     frame.differing |= {n for n in given if n in columns and given[n].cells() != columns[n].cells()}
     return frame
@@ -67,15 +67,10 @@ def _grouping(frame: ModelFrame, name: str, stored: R) -> Grouping:
         if name not in frame.data
         else (name,)
     )
-    parts, levels = (
-        [frame.expression(R("symbol", each))[0] for each in uses],
-        tuple(levels_of(stored)),
-    )
+    parts, levels = [*map(frame.labels, uses)], tuple(levels_of(stored))
 
     def members(rows: Rows) -> Ints:
-        joined = [
-            ":".join(each) for each in zip(*(as_labels(part(rows)) for part in parts), strict=True)
-        ]
+        joined = [":".join(each) for each in zip(*(part(rows) for part in parts), strict=True)]
         return positions(pd.Categorical(joined), levels, name)[:, None]
 
     return Grouping(name, uses, tuple(level.replace(" ", "_") for level in levels), members)
@@ -85,7 +80,9 @@ def _blocks(fit: R, frame: ModelFrame, terms: Terms) -> Iterator[Block]:
     sides = [terms_of(bar.value[1]) for bar in terms.calling("|", "||").values()]
     # A double bar gives each term a bracket of its own, with no intercept.
     sides += [Terms(each.variables, [term], False) for each in sides for term in each.terms]
-    columns = {column.name: column for each in sides[::-1] for column in frame.columns(each)}
+    columns = {
+        unquoted(column.name): column for each in sides[::-1] for column in frame.columns(each)
+    }
     stored = columns_of(fit["glmod"]["reTrms"]["flist"])
     groupings = {name: _grouping(frame, name, each) for name, each in stored.items()}
 
@@ -108,6 +105,9 @@ def _outcome(fit: R, frame: ModelFrame, family: str) -> dict[str, Any]:
             "observed": lambda rows: values(rows)[:, 0],
             "trials": lambda rows: values(rows).sum(axis=1),
         }
+    if reader.is_proportion(fit):
+        trials = frame.numbers(R("symbol", "(weights)"))
+        return {"observed": lambda rows: np.rint(values(rows) * trials(rows)), "trials": trials}
     if family != "binomial":
         return {"observed": frame.numbers(left)}
     first = float(isinstance(fitted, pd.Categorical))
@@ -136,21 +136,24 @@ def describe_regression(fit: R, draws: Draws) -> tuple[Regression, tuple[str, ..
     terms = terms_of((fit["formula"] if fit["glmod"].value else fit["terms"]).value[-1])
     blocks, offsets = tuple(_blocks(fit, frame, terms)), terms.calling("offset")
     fixed = terms.without({*offsets, *terms.calling("|", "||")})
-    columns = {column.name: column for column in frame.columns(fixed)}
+    every, names = list(frame.columns(fixed)), reader.coefficient_names(fit, draws)
+    # lme4 and rstanarm drop a column that the others determine.
+    named = {unquoted(column.name): column for column in every}
+    columns = every if len(every) == len(names) else [named[name] for name in names]
     added = [*offsets.values()] or [R("symbol", "(offset)")] * ("(offset)" in frame.data)
-    if offsets and "offset" in fit["call"].tags:
+    labels = [deparse(each.value[1]) for each in offsets.values()]
+    if (given := argument(fit["call"], "offset")).kind != "null":
         added = [R("symbol", "(offset)")]
+        labels.append(deparse(given) if given.kind in ("call", "symbol") else "offset")
     predictor = Predictor(
         link=link,
-        coefficients=tuple(
-            Coefficient(n, columns[n]) for n in reader.coefficient_names(fit, draws)
-        ),
+        coefficients=tuple(map(Coefficient, names, columns)),
         offset=frame.offset(added),
-        offset_label=" + ".join(deparse(each.value[1]) for each in offsets.values()) or "offset",
+        offset_label=" + ".join(labels) or "offset",
         deviations=tuple(each for block in blocks for each in block.deviations),
         centred=None if is_set(fit, "sparse") or not terms.intercept else INTERCEPT,
     )
-    weighted = "(weights)" in frame.data and (frame.data["(weights)"] != 1).any()
+    weighted = bool(set(fit["weights"].cells()) - {"1"})
     further = {"sigma" if family == "gaussian" else "shape": auxiliary} if auxiliary else {}
     outcome: dict[str, Any] = {"family": family} | _outcome(fit, frame, family)
     response = Response(
