@@ -237,3 +237,30 @@ def test_an_outcome_is_not_named_after_its_log_likelihood():
 def test_a_likelihood_that_underflows_has_the_harmonic_mean_as_its_loo():
     terms = -np.random.default_rng(1).uniform(1e4, 1e6, (1, 2, 100))
     assert leave_one_out(terms).elpd[0] == pytest.approx(terms.min(), abs=10)
+
+
+def test_a_mean_beyond_a_few_replicates_is_not_excused():
+    rng = np.random.default_rng(0)
+    codes, replicated = np.arange(40) % 2, rng.normal(size=(40, 100))
+    y, first = replicated[:, 0].copy(), codes == 0
+    y[first] += replicated[first].mean(axis=0).max() + 1e-3 - y[first].mean()
+    y[~first] -= y[~first].mean() + 0.2
+    others = {f"f{i}": Factor(("all",), np.zeros(40, int)) for i in range(40)}
+    factors = {"arm": Factor(("a", "b"), codes), **others}
+    outcome = Outcome(name="y", observed=y, replicated=replicated, factors=factors)
+    fit = fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,))
+    assert (check(fit).outcomes[0].misfit, check(fit).status) == (False, "caution")
+    text = texts(bayesreport.collect(fit))["manuscript"]
+    assert "beyond all 100 replicates, which are too few to tell a misfit from chance" in text
+    assert "no clear misfit" not in text
+
+
+def test_an_influential_count_is_compared_with_its_fitted_prediction():
+    rng = np.random.default_rng(3)
+    y = np.append(rng.poisson(3, 99), 150)
+    fit = poisson_fit(rng, y)
+    log_lik = poisson.logpmf(y[:, None, None], fit.posterior["rate"])
+    fit = replace(fit, outcomes=(replace(fit.outcomes[0], log_lik=log_lik),))
+    found = check(fit).outcomes[0].statistics[-1]
+    assert (found.statistic, found.misfit) == ("partly_loo_dispersion", True)
+    assert found.observed == pytest.approx(len(y) * y.var() / y.mean(), rel=0.1)

@@ -216,3 +216,31 @@ def test_a_predictor_can_have_any_name():
     assert ("fitted.values" in found.stored, found.mismatch) == (True, False)
     assert fit.model.formulas == ("y ~ sigma + log(1 + `body mass`) + (`body mass` | visit)",)
     assert fit.posterior["sigma"].min() > 0.5 > abs(fit.posterior["b_sigma"].mean())
+
+
+def test_the_marginal_likelihood_is_the_integral(tmp_path):
+    """Given the SD, the outcome is jointly normal, which leaves one dimension to sum over."""
+    path = FIXTURES / "rstanarm" / "linear.rds"
+    settings = {"model": {"marginal_likelihood": True}, "sensitivity": {"widths": False}}
+    report = bayesreport.collect(path, refit=True, cache=tmp_path, settings=settings)
+    fit = loaded([path]).fit
+    (response,), rows, (*effects, scale) = (
+        fit.regression.responses,
+        fit.regression.data,
+        fit.model.priors,
+    )
+    columns = [
+        [np.ones(len(rows)), *(variable.columns(rows)[:, i] for variable, i in each.column.parts)]
+        for each in response.predictors["mu"].coefficients
+    ]
+    x, y = np.column_stack([np.prod(each, axis=0) for each in columns]), response.observed(rows)
+    x = np.column_stack([x[:, 0], x[:, 1:] - x[:, 1:].mean(axis=0)])
+    means, sds = (np.array([each.arguments[key] for each in effects]) for key in ("mean", "sd"))
+    grid, step = np.linspace(0.3, 4, 100, retstep=True)
+    terms = [
+        stats.multivariate_normal(x @ means, (x * sds**2) @ x.T + sd**2 * np.eye(len(y))).logpdf(y)
+        + stats.expon.logpdf(sd, scale=1 / scale.arguments["rate"])
+        for sd in grid
+    ]
+    exact = np.logaddexp.reduce(terms) + np.log(step)
+    assert report.evidence["marginal_likelihood"]["log"] == pytest.approx(exact, abs=0.1)

@@ -68,6 +68,10 @@ class Grouping:
     outside: int
     """The means outside their intervals, which include the misfits."""
     misfits: int
+    suspect: bool
+    """None is a misfit, but three times as many are outside as chance would put there."""
+    unresolved: int
+    """Those of a suspect grouping that are beyond every replicate, and so cannot be judged."""
     means: tuple[Comparison, ...]
     """All levels where they are few, and otherwise those furthest from their prediction."""
 
@@ -107,6 +111,11 @@ class OutcomeFit:
     display: Display
 
     @property
+    def unjudged(self) -> bool:
+        """Whether a comparison that may show misfit could not be made."""
+        return bool(self.influential) or any(each.unresolved for each in self.groupings)
+
+    @property
     def misfit(self) -> bool:
         """Whether any comparison shows misfit."""
         overall = any(statistic.misfit for statistic in self.statistics)
@@ -142,7 +151,7 @@ def check(analysis: Analysis) -> Finding:
     unreliable = [Omission("", "unreliable")] * (health(analysis).status == Status.FAIL)
     coverage = Coverage(checked, (*left_out, *unreliable))
     return PosteriorPredictive(
-        status=coverage.verdict(any(fit.misfit or fit.influential for fit in fits)),
+        status=coverage.verdict(any(fit.misfit or fit.unjudged for fit in fits)),
         coverage=coverage,
         outcomes=fits,
         unchecked=tuple(each.name for each in left_out),
@@ -197,8 +206,8 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
     calibration, influential = _calibration(analysis, outcome.name, _ALPHA_PIT / outcomes)
     if kind == "count" and len(observed) >= _LEAST_FOR_PIT:
         loo = analysis.loo[outcome.name] if calibration and present.all() else None
-        ours, theirs = _dispersion(observed, values, loo)
-        names.append(("loo_dispersion" if loo else "dispersion", None))
+        name, ours, theirs = _dispersion(observed, values, loo, pareto_limit(analysis.table.draws))
+        names.append((name, None))
         seen, simulated = np.append(seen, ours), np.column_stack([simulated, theirs])
     if kind == "continuous" and len(observed) >= _LEAST_FOR_PIT:
         largest = predictive.largest_residual(values)
@@ -228,7 +237,11 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         shown = rows if len(rows) <= 40 else sorted(rows, key=lambda r: (not r.misfit, r.tail))[:30]
         small, misfits = np.count_nonzero(sizes) - len(used), sum(row.misfit for row in rows)
         outside = sum(row.misfit or row.doubtful for row in rows)
-        groupings.append(Grouping(name, len(rows), int(small), outside, misfits, tuple(shown)))
+        suspect = not misfits and outside > 3 * (1 - analysis.project.estimates.mass) * len(rows)
+        beyond = suspect * sum(row.tail == 0 for row in rows)
+        groupings.append(
+            Grouping(name, len(rows), int(small), outside, misfits, suspect, beyond, tuple(shown))
+        )
     return OutcomeFit(
         name=outcome.name,
         kind=kind,
@@ -290,16 +303,20 @@ def _statistics(
 
 
 def _dispersion(
-    observed: Floats, values: Floats, loo: PointwiseLoo | None
-) -> tuple[Floats, Floats]:
+    observed: Floats, values: Floats, loo: PointwiseLoo | None, limit: float
+) -> tuple[str, Floats, Floats]:
     """Pearson's statistic of the data and of each replicate, each about its own predictions.
 
     A fit is drawn towards its data, which hides their spread. So they are set against their
-    leave-one-out predictions, where those can be had.
+    leave-one-out predictions, where those can be had. Past the limit of Pareto's k, they are noise.
     """
     own, count = predictive.mean_and_variance(values), values.shape[1]
-    mean, variance = (loo.mean, loo.variance) if loo else own
+    name, (mean, variance) = "dispersion", own
+    if loo:
+        name = "partly_loo_dispersion" if (high := loo.k > limit).any() else "loo_dispersion"
+        mean, variance = np.where(high, mean, loo.mean), np.where(high, variance, loo.variance)
     return (
+        name,
         predictive.pearson(observed[None], mean, variance, count),
         predictive.each_replicate(lambda rows: predictive.pearson(rows, *own, count), values),
     )
