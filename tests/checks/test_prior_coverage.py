@@ -200,4 +200,4 @@ def test_priors_that_were_all_wide_are_named_beside_others_that_were_not(tmp_pat
     x = rng.normal(size=100)
     data = {"N": 100, "x": x.tolist(), "y": (5 + x / 2 + rng.normal(size=100)).tolist()}
     text = texts(report(tmp_path, code, data))["manuscript"]
-    assert "Every prior tried for `a` was over ten times as wide" in text
+    assert "Every prior tried for `a` was about ten or more times as wide" in text

@@ -39,7 +39,7 @@ def test_a_pass_on_a_binary_outcomes_mean_says_that_no_single_probability_was_ex
     simulated = (rng.random((200, 1000)) < 0.5).astype(float)
     outcome = Outcome(name="y", prior_replicated=simulated)
     report = bayesreport.collect(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,)))
-    said = "for the mean of `y` did not pile up at the extremes of the scale. The probabilities"
+    said = "of the scale was 0% for the mean of `y` (limit 40%). The probabilities"
     assert said in texts(report)["manuscript"]
 
 
