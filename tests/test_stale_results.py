@@ -173,7 +173,7 @@ def test_verification_trusts_no_fit_that_came_with_the_project(tmp_path):
 
 
 def test_verification_starts_no_r(tmp_path, monkeypatch):
-    fit = Path(__file__).parent / "fixtures" / "brms" / "nested.rds"
+    fit = Path(__file__).parent / "fixtures" / "brms" / "nonlinear.rds"
     folder = make_project(tmp_path / "project", f'[model]\nfit = "{fit}"\nr = true')
     (tmp_path / "Rscript").write_text(f"#!/bin/sh\n: > {tmp_path / 'started'}\nexit 1")
     (tmp_path / "Rscript").chmod(0o755)

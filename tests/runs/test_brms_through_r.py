@@ -12,6 +12,7 @@ from bayesreport.backends.brms.through_r import complete_in_r
 from bayesreport.backends.r.rds import read_rds
 from bayesreport.backends.registry import read_files
 from bayesreport.errors import NotDerivable
+from bayesreport.jobs.cache import Cache
 from bayesreport.jobs.execution import Runner
 
 pytestmark = pytest.mark.needs("r")
@@ -26,9 +27,11 @@ def test_a_nonlinear_model_gets_its_checks_and_refits_through_r(tmp_path):
     )
     assert report.evidence["loo"]["observations"] == 60
     assert finding(report, "posterior_predictive").why is None
-    (variant,) = finding(report, "effect_priors").variants
-    (a,) = (each.estimate for each in variant.shifts if each.main.name == "b_a_Intercept")
-    assert a.mean == pytest.approx(1, abs=0.001)
+    # The fixture's chains are too short for their refit to be judged, so its draws are read.
+    assert finding(report, "effect_priors").variants[0].shifts == ()
+    runs = [Cache(tmp_path).load(file.stem).arrays for file in tmp_path.glob("*.nc")]
+    tightest = min((each["b_a"] for each in runs if "b_a" in each), key=np.std)
+    assert (tightest.mean(), tightest.std()) == pytest.approx((1, 0.001), abs=0.0005)
 
 
 def completed(name, folder):
