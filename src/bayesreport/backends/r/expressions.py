@@ -1,5 +1,6 @@
 """The arithmetic that R's formulas use, done on a data frame. No R code is run."""
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -62,7 +63,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "!": np.logical_not,
     "&": np.logical_and,
     "|": np.logical_or,
-    "log": _plain(lambda x, base=np.e: np.log(x) / np.log(base)),
+    "log": _plain(lambda x, base=math.e: np.log(x) / np.log(base)),
     "ifelse": _plain(np.where),
     "cbind": _plain(lambda *each: np.column_stack(np.broadcast_arrays(*each))),
     "plogis": _plain(lambda x: expit(x)),
