@@ -20,7 +20,7 @@ from bayesreport.project.inputs import Inputs
 from bayesreport.reasons import lacking
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.decisions import require_answerable
-from bayesreport.runs.extra import NO_MODEL, ExtraRuns, formulas_of
+from bayesreport.runs.extra import APPROXIMATE, NO_MODEL, ExtraRuns, formulas_of
 from bayesreport.runs.fitting import fit_runs
 from bayesreport.runs.marginals import marginal_likelihoods
 from bayesreport.runs.numbering import numbered
@@ -40,15 +40,18 @@ def gather(inputs: Inputs, runner: Runner) -> Analysis:
     # Formulas and refits need the levels' own names, so each fit is numbered once it is finished.
     numbering, named = Numbering.of(fit, project), with_formulas(fit, formulas_of(project))
     unmade = lacking(NO_MODEL, "runs") if inputs.use_r and loaded.refitter is None else {}
+    if inputs.refit and loaded.refitter and fit.settings.kind == "approximation":
+        unmade = lacking(APPROXIMATE, "runs")
     study = Study(
         project=project,
         fit=numbering.applied(named),
         provenance=loaded.provenance,
         gaps=unmade | loaded.gaps,
         lasting=loaded.lasting,
-        refitted=inputs.refit and loaded.refitter is not None,
+        refitted=inputs.refit and loaded.refitter is not None and not unmade,
         fingerprint=(loaded.source or fit.posterior).fingerprint,
-        numbered=tuple(numbering.groupings),
+        numbering=numbering,
+        unnumbered=named.posterior,
     )
     analysis = Analysis(study)
     require_answerable(analysis)

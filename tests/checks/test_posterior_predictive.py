@@ -264,3 +264,18 @@ def test_an_influential_count_is_compared_with_its_fitted_prediction():
     found = check(fit).outcomes[0].statistics[-1]
     assert (found.statistic, found.misfit) == ("partly_loo_dispersion", True)
     assert found.observed == pytest.approx(len(y) * y.var() / y.mean(), rel=0.1)
+
+
+def test_a_statistic_outside_its_interval_is_not_among_those_said_to_fit():
+    fits = (normal_fit(rng := np.random.default_rng(s), rng.normal(size=100)) for s in range(200))
+    fit = next(
+        fit
+        for fit in fits
+        if (found := check(fit)).status == "pass"
+        and [c.statistic for c in found.outcomes[0].statistics if c.doubtful] == ["skewness"]
+    )
+    said = texts(bayesreport.collect(fit))["manuscript"]
+    cleared, doubt = said.split("no clear misfit in ")[1].split(", although ")[:2]
+    assert "maximum" in cleared
+    assert "skewness" not in cleared
+    assert doubt.startswith("the skewness was")

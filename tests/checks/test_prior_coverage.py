@@ -1,11 +1,29 @@
 """A pass on the priors needs a test of each that could have failed."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
-from support import finding, fit_of, make_project, statuses, texts
+from support import (
+    MEAN_DATA,
+    ROOT,
+    analysis_of,
+    autoregressive,
+    finding,
+    fit_of,
+    loaded,
+    make_project,
+    mean_posterior,
+    mean_project,
+    read_r,
+    statuses,
+    texts,
+)
 
 import bayesreport
+from bayesreport.checks.prior_sensitivity import _posterior_of
+from bayesreport.fits.fit import Settings
 
 PROJECT = '[model]\nstan = "model.stan"\ndata = "data.json"\n[sensitivity]\nlonger = false\n'
 
@@ -201,3 +219,40 @@ def test_priors_that_were_all_wide_are_named_beside_others_that_were_not(tmp_pat
     data = {"N": 100, "x": x.tolist(), "y": (5 + x / 2 + rng.normal(size=100)).tolist()}
     text = texts(report(tmp_path, code, data))["manuscript"]
     assert "Every prior tried for `a` was about ten or more times as wide" in text
+
+
+def test_a_centred_intercept_that_the_fit_does_not_store_is_seen_to_have_wide_priors():
+    fit = read_r(ROOT / "tests/fixtures/brms/counts.rds")
+    whole = loaded(fit).fit
+    bare = replace(whole, posterior=whole.posterior.without(["Intercept"]))
+    prior = whole.model.prior_of("Intercept")
+    stored, rebuilt = (_posterior_of(analysis_of(each), prior) for each in (whole, bare))
+    assert rebuilt == pytest.approx(stored, abs=1e-4)
+
+
+def test_no_variant_is_sampled_for_an_approximation(tmp_path):
+    mean, sd = mean_posterior()
+    draws = np.random.default_rng(0).normal(mean, sd, (1, 1000))
+    fit = fit_of({"mu": draws}, settings=Settings(kind="approximation", algorithm="meanfield"))
+    folder = mean_project(tmp_path)
+    listed = {"sensitivity": {"priors": [{"label": "Narrow", "set": {"mu": "normal(0, 0.1)"}}]}}
+    found = bayesreport.collect(
+        fit, model=folder / "model.stan", data=MEAN_DATA, refit=True, settings=listed
+    )
+    assert [run.error.key for run in found.record.measured.runs.values()] == ["approximate_main"]
+    assert "main fit is an approximation, whose own error" in texts(found)["manuscript"]
+
+
+def test_reweighted_variants_inherit_the_caution_of_the_main_fit(tmp_path):
+    mean, sd = mean_posterior()
+    draws = mean + sd * autoregressive(np.random.default_rng(1), 0.9, (4, 1000))
+    folder, settings = mean_project(tmp_path), {"sensitivity": {"longer": False}}
+    found = bayesreport.collect(
+        fit_of({"mu": draws}),
+        model=folder / "model.stan",
+        data=MEAN_DATA,
+        refit=True,
+        settings=settings,
+    )
+    assert {run.method for run in found.record.measured.runs.values()} == {"importance"}
+    assert "called for caution" in texts(found)["manuscript"]

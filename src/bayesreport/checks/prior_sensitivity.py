@@ -17,6 +17,7 @@ from bayesreport.model.notation import conventional
 from bayesreport.names import variable_of
 from bayesreport.results.analysis import Analysis
 from bayesreport.runs.requests import is_real, purpose_of
+from bayesreport.stats.arrays import Floats
 
 Side = Literal["lower", "upper"]
 _SIGNS: dict[Side, int] = {"lower": -1, "upper": 1}
@@ -87,13 +88,32 @@ def _keeps_centre(run: RunRecord) -> bool:
     return _recipe(run) == "peaked" or (stretched and unbounded)
 
 
+def _posterior_of(analysis: Analysis, prior: Prior) -> Floats | None:
+    """Shaped (quantity, draw). A fit need not store the centred intercept that a prior is on."""
+    draws, regression = analysis.fit.posterior, analysis.fit.regression
+    covered = prior.covers or (prior.parameter,)
+    if names := [name for each in covered for name in draws.expand(each)]:
+        return draws.stack(names).reshape(len(names), -1)
+    if regression is None:
+        return None
+    from bayesreport.regression.design import Sample
+    from bayesreport.regression.parameters import Parameters
+
+    parameters, sample = Parameters(regression), Sample.of(analysis.unnumbered)
+    found = [
+        np.atleast_2d(parameters.sampled(free, sample).T)
+        for free in parameters.free.values()
+        if {*free.named, *map(variable_of, free.named)} & set(covered)
+    ]
+    return np.vstack(found) if found else None
+
+
 def _is_wide(analysis: Analysis, prior: Prior) -> bool:
-    draws, quartiles = analysis.fit.posterior, np.array([0.25, 0.75])
+    draws, quartiles = _posterior_of(analysis, prior), np.array([0.25, 0.75])
     form = marginal(replace(prior, constraint=None))
-    names = [name for each in prior.covers or (prior.parameter,) for name in draws.expand(each)]
-    if not names or form is None or prior.relative_to:
-        return bool(names) and prior.family == "flat"
-    widest = np.diff(np.quantile(draws.stack(names), quartiles, axis=(1, 2)), axis=0).max()
+    if draws is None or form is None or prior.relative_to:
+        return draws is not None and prior.family == "flat"
+    widest = np.diff(np.quantile(draws, quartiles, axis=1), axis=0).max()
     return bool(np.ptp(form.quantile(quartiles)) >= 10 * widest)
 
 

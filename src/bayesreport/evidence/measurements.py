@@ -97,7 +97,7 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
             if each.family in FAMILIES and FAMILIES[each.family].support == "joint"
         },
         unnamed=tuple(o.name for o in fit.outcomes if LOG_LIK.fullmatch(o.name)),
-        numbered=study.numbered,
+        numbered=tuple(study.numbering.groupings),
         refitted=study.refitted,
         without_loo=loo.withheld(analysis),
         table=analysis.table,

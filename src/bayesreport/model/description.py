@@ -102,6 +102,10 @@ class Likelihood:
     total_weight: float | None = None
     """The sum of the weights that multiply the terms of the log-likelihood."""
 
+    def __post_init__(self) -> None:
+        if self.success in ("1", "TRUE", "True"):
+            object.__setattr__(self, "success", None)
+
 
 @dataclass(frozen=True)
 class Equation:

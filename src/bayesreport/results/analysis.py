@@ -36,6 +36,11 @@ class Analysis:
         return self.study.fit
 
     @property
+    def unnumbered(self) -> Draws:
+        """The posterior under the names that the fit's regression uses."""
+        return self.study.unnumbered or self.fit.posterior
+
+    @property
     def project(self) -> Project:
         """The author's settings and statements."""
         return self.study.project

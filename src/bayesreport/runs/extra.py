@@ -16,7 +16,7 @@ from bayesreport.project.schema import Files, Project
 from bayesreport.reasons import Reason
 from bayesreport.runs import requests
 
-NO_MODEL = Reason("no_model")
+NO_MODEL, APPROXIMATE = Reason("no_model"), Reason("approximate_main")
 
 
 def formulas_of(project: Project) -> dict[str, str]:
@@ -38,6 +38,11 @@ class ExtraRuns:
         """The project."""
         return self.inputs.project
 
+    @property
+    def approximate(self) -> bool:
+        """Whether a sampled variant would differ from the main fit by its error too."""
+        return self.fit is not None and self.fit.settings.kind == "approximation"
+
     def requests(self) -> list[Request]:
         """Supplied fits are always used. The rest need a model, and leave to sample."""
         wanted = self.project.sensitivity
@@ -49,7 +54,7 @@ class ExtraRuns:
         chains = self.fit is None or self.fit.settings.kind == "mcmc"
         if chains and (wanted.longer or wanted.longer_fit):
             found.insert(0, LongerRun.of(2))
-        if self.inputs.refit and self.refitter:
+        if self.inputs.refit and self.refitter and not self.approximate:
             return found + requests.automatic(self.project, self.refitter.model, self.fit)
         # What the author listed and cannot be made is kept, so that the report can say so.
         return [
@@ -102,6 +107,8 @@ class ExtraRuns:
             refitter = open_model(inputs.model).refitter(inputs, self.runner)
         if refitter is None:
             raise NotDerivable(NO_MODEL)
+        if self.approximate:
+            raise NotDerivable(APPROXIMATE)
         factor = request.factor if isinstance(request, LongerRun) else 1
         content = [(p.parameter, p.family, p.arguments) for p in request.changes]
         seed = seed_for(sampling.seed, isinstance(request, OtherModel), factor, content)

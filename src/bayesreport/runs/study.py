@@ -5,9 +5,11 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bayesreport.backends.refitter import Simulation
+from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.provenance import Consistency
 from bayesreport.jobs.request import Request
+from bayesreport.project.individuals import Numbering
 from bayesreport.project.schema import Project
 from bayesreport.reasons import Gaps, Reason
 
@@ -37,8 +39,9 @@ class Study:
     """The standard runs were asked for, and the model could make them."""
     fingerprint: str | None = None
     """Of the draws as they came, whatever program or project is given with them."""
-    numbered: tuple[str, ...] = ()
-    """The groupings whose levels go by number, because they may be people."""
+    numbering: Numbering = field(default_factory=Numbering)
+    unnumbered: Draws | None = None
+    """The posterior under the names that the fit's regression uses."""
     runs: tuple[Run, ...] = ()
     simulations: tuple[Simulation, ...] = ()
     marginals: Mapping[str | None, tuple[float, float] | Reason] = field(default_factory=dict)

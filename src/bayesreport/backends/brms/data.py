@@ -116,9 +116,9 @@ def category_values(data: R, response: Response) -> Floats | None:
 
 
 def success(data: R, response: Response) -> str | None:
-    """The value of a binary outcome that counts as 1, where that is not 1 itself."""
+    """The value of a binary outcome that counts as 1."""
     levels = levels_of(data[response.name]) if response.kind == "bernoulli" else []
-    return levels[1] if len(levels) == 2 and levels[1] not in ("1", "TRUE") else None
+    return levels[1] if len(levels) == 2 else None
 
 
 def observed(data: R, response: Response) -> Floats | None:

@@ -6,13 +6,12 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from bayesreport.backends.brms.formula import GroupTerm, group_terms, spelt
 from bayesreport.backends.r.calls import argument, deparse, symbols
 from bayesreport.backends.r.expressions import as_numbers
 from bayesreport.backends.r.frames import matrix_of
-from bayesreport.backends.r.model_frame import ModelFrame, positions
+from bayesreport.backends.r.model_frame import ModelFrame
 from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.splines import penalised_spline
 from bayesreport.backends.r.terms import Terms, terms_of
@@ -44,14 +43,10 @@ def _coef(column: Column) -> str:
 def _grouping(frame: ModelFrame, name: str, call: R, levels: list[str]) -> Grouping:
     members = [member.split(":") for member in call["groups"].cells() or [name]]
     dotted = tuple(re.sub(r"[ \t\r\n]", ".", level) for level in levels)
-    parts = [[*map(frame.labels, member)] for member in members]
+    parts = [frame.members(name, member, "_", levels) for member in members]
 
     def places(rows: Rows) -> Ints:
-        joined = (
-            ["_".join(each) for each in zip(*(part(rows) for part in member), strict=True)]
-            for member in parts
-        )
-        return np.column_stack([positions(pd.Categorical(j), tuple(levels), name) for j in joined])
+        return np.column_stack([part(rows) for part in parts])
 
     given = call["weights"]
     weights = frame.expression(given.value[-1])[0] if given.kind == "call" else None

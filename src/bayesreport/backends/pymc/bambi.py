@@ -132,10 +132,10 @@ class BambiModel(PymcModel):
         link = family.link[family.likelihood.parent].name
         reference = str(response.levels[0]) if type(family).__name__ == "Categorical" else None
         others = set(self.source.formula.additionals_lhs)
-        success = str(response.success) if type(family).__name__ == "Bernoulli" else "1"
+        success = str(response.success) if type(family).__name__ == "Bernoulli" else None
         return replace(
             read,
-            success=None if success in ("1", "True") else success,
+            success=success,
             family=name or read.family,
             link=_LINKS.get(link),
             reference=reference,

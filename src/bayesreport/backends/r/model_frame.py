@@ -1,6 +1,6 @@
 """The rows that an R model was fitted to, and the design matrices that its formulas give."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import product
 from typing import Any
@@ -71,8 +71,19 @@ class ModelFrame:
         values = self.expression(node)[0]
         return lambda rows: np.broadcast_to(as_numbers(values(rows)), len(rows))
 
-    def labels(self, name: str) -> Callable[[Rows], pd.Categorical]:
-        """A column as the levels that it gives a grouping."""
+    def members(
+        self, name: str, columns: Sequence[str], mark: str, levels: Sequence[str]
+    ) -> Callable[[Rows], Ints]:
+        """Each row's position among a grouping's levels, which join some columns with a mark."""
+        parts = [*map(self._labels, columns)]
+
+        def places(rows: Rows) -> Ints:
+            joined = [mark.join(each) for each in zip(*(part(rows) for part in parts), strict=True)]
+            return positions(pd.Categorical(joined), tuple(levels), name)
+
+        return places
+
+    def _labels(self, name: str) -> Callable[[Rows], pd.Categorical]:
         values = self.expression(R("symbol", name))[0]
         if "Date" in self.stored.get(name, NULL).attribute("class").value:
             return lambda rows: pd.Categorical(values(rows).astype("datetime64[D]").astype(str))

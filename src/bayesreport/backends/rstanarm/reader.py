@@ -103,7 +103,7 @@ def _model(fit: R, draws: Draws, terms: list[Bracket]) -> Model:
         outcome_name(fit),
         "weighted " * (weights is not None) + ("bernoulli" if binary else family),
         fit["family"]["link"].first,
-        success=success if binary and success not in (None, "1", "TRUE") else None,
+        success=success if binary else None,
         total_weight=None if weights is None else float(weights.sum()),
     )
     if is_weighted_normal(fit):

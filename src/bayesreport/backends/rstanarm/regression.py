@@ -9,7 +9,7 @@ import pandas as pd
 from bayesreport.backends.r.calls import argument, deparse, symbols
 from bayesreport.backends.r.expressions import as_numbers
 from bayesreport.backends.r.frames import columns_of, is_factor, levels_of, matrix_of, row_count
-from bayesreport.backends.r.model_frame import ModelFrame, positions
+from bayesreport.backends.r.model_frame import ModelFrame
 from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.terms import Terms, terms_of
 from bayesreport.backends.rstanarm import reader
@@ -25,12 +25,10 @@ from bayesreport.model.regression import (
     Predictor,
     Regression,
     Response,
-    Rows,
 )
 from bayesreport.reasons import Reason
 from bayesreport.regression.design import Design, Sample
 from bayesreport.regression.links import LINKS
-from bayesreport.stats.arrays import Ints
 
 
 def _given(fit: R, frame: R) -> dict[str, R]:
@@ -67,13 +65,9 @@ def _grouping(frame: ModelFrame, name: str, stored: R) -> Grouping:
         if name not in frame.data
         else (name,)
     )
-    parts, levels = [*map(frame.labels, uses)], tuple(levels_of(stored))
-
-    def members(rows: Rows) -> Ints:
-        joined = [":".join(each) for each in zip(*(part(rows) for part in parts), strict=True)]
-        return positions(pd.Categorical(joined), levels, name)[:, None]
-
-    return Grouping(name, uses, tuple(level.replace(" ", "_") for level in levels), members)
+    places = frame.members(name, uses, ":", levels := levels_of(stored))
+    spelt = tuple(level.replace(" ", "_") for level in levels)
+    return Grouping(name, uses, spelt, lambda rows: places(rows)[:, None])
 
 
 def _blocks(fit: R, frame: ModelFrame, terms: Terms) -> Iterator[Block]:
