@@ -18,3 +18,10 @@ def suggestion(name: str, known: Collection[str], otherwise: str = "", mark: str
     """A sentence, with a space before it, that gives the nearest name if any is near."""
     close = difflib.get_close_matches(name, known, 1)
     return f" Did you mean {mark}{close[0]}?" if close else f" {otherwise}".rstrip()
+
+
+def level_name(value: object) -> str:
+    """A value of a column as R prints it: `2` for 2.0, and `TRUE`."""
+    if isinstance(value, bool):
+        return str(value).upper()
+    return f"{value:z.15g}" if isinstance(value, float) else str(value)

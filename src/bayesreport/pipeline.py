@@ -6,6 +6,7 @@ from bayesreport.backends.registry import load
 from bayesreport.checks.extra_runs import health
 from bayesreport.checks.finding import Status
 from bayesreport.checks.registry import follow_up_runs
+from bayesreport.effects.deriving import with_effects
 from bayesreport.errors import ReportError
 from bayesreport.evidence import statistics_cache
 from bayesreport.evidence.measurements import measure
@@ -38,12 +39,14 @@ def gather(inputs: Inputs, runner: Runner) -> Analysis:
         )
     fit = with_declared(loaded.fit, project)
     # Formulas and refits need the levels' own names, so each fit is numbered once it is finished.
-    numbering, named = Numbering.of(fit, project), with_formulas(fit, formulas_of(project))
+    numbering = Numbering.of(fit, project)
+    fit = with_effects(fit, project.effects, numbering.groupings)
+    named = with_formulas(fit, formulas_of(project))
     unmade = lacking(NO_MODEL, "runs") if inputs.use_r and loaded.refitter is None else {}
     if inputs.refit and loaded.refitter and fit.settings.kind == "approximation":
         unmade = lacking(APPROXIMATE, "runs")
     study = Study(
-        project=project,
+        project=project.with_effects(fit.effects.units),
         fit=numbering.applied(named),
         provenance=loaded.provenance,
         gaps=unmade | loaded.gaps,
@@ -76,8 +79,9 @@ def gather(inputs: Inputs, runner: Runner) -> Analysis:
 def completed(inputs: Inputs, runner: Runner) -> tuple[Fit, Draws]:
     """The main fit with all that its model and formulas add, and its draws as they came."""
     loaded = load(inputs, runner)
-    fit = with_formulas(loaded.fit, formulas_of(inputs.project))
-    return fit, loaded.source or loaded.fit.posterior
+    fit, project = loaded.fit, inputs.project
+    fit = with_effects(fit, project.effects, Numbering.of(fit, project).groupings)
+    return with_formulas(fit, formulas_of(project)), loaded.source or loaded.fit.posterior
 
 
 def examine(inputs: Inputs, runner: Runner) -> Evidence:

@@ -4,19 +4,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from bayesreport.backends.brms.response_scale import response_scale
+from bayesreport.results.response_scale import responses
 from support import SHARED, analysis_of, loaded, put, read_r
 
 from bayesreport.backends.brms import formula
 from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.priors import read_priors
-from bayesreport.backends.brms.response_scale import response_scale
 from bayesreport.backends.r.calls import deparse
 from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.rds import read_rds
 from bayesreport.fits.draws import Draws
 from bayesreport.model.notation import conventional
 from bayesreport.results.estimates import all_series
-from bayesreport.results.response_scale import responses
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "brms"
 

@@ -4,7 +4,7 @@ import hashlib
 import html
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,6 +13,7 @@ from bayesreport.errors import ReportError
 from bayesreport.evidence import publishing, serialise, spreadsheets
 from bayesreport.evidence.record import Evidence
 from bayesreport.fits.draws import Draws
+from bayesreport.fits.effects import Effect
 from bayesreport.fits.fit import Fit
 from bayesreport.progress import Progress
 
@@ -94,6 +95,17 @@ class Report:
 
         return pd.DataFrame(spreadsheets.columns(self.record.measured.table))
 
+    @property
+    def effects(self) -> "pd.DataFrame":
+        """One row for each effect, as in `evidence.json`."""
+        import pandas as pd
+
+        names = [each.name for each in fields(Effect)] + ["point", "lower", "upper"]
+        return pd.DataFrame(
+            self.evidence["effects"] or None,
+            columns=None if self.record.measured.effects else names,
+        )
+
     def to_datatree(self) -> "xr.DataTree":
         """The draws and all that was derived from them, for ArviZ. It holds the observed data.
 
@@ -145,6 +157,8 @@ class Report:
         made.notes += [row[0] for row in plain_table("terminal/notes", self._subject)[1:]]
         made.files["evidence.json"] = serialise.dumps(self.evidence).encode()
         made.files["tables/quantities.csv"] = spreadsheets.quantities_csv(self.record).encode()
+        if self.record.measured.effects:
+            made.files["tables/all-effects.csv"] = spreadsheets.effects_csv(self.record).encode()
         made.files["numbers.tex"] = live_numbers.as_latex(self.numbers).encode()
         made.files[live_numbers.QUARTO_FILE] = live_numbers.as_quarto(self.numbers).encode()
         return save(made, folder, "build", made.files["evidence.json"], self._editions, force)

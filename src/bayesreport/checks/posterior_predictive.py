@@ -6,7 +6,7 @@ import numpy as np
 
 from bayesreport.checks.extra_runs import health
 from bayesreport.checks.finding import Coverage, Finding, Omission, Status, not_run
-from bayesreport.checks.predictive_display import Display, display
+from bayesreport.checks.predictive_display import Display, display, survival
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.results.analysis import Analysis
@@ -257,7 +257,9 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         influential=influential,
         own_effects=not calibration and _has_own_effects(analysis, len(observed)),
         fitted=("mean", "sd", *["zeros"] * may_fit_zeros(analysis.fit.model, outcome.name)),
-        display=display(kind, observed, values, factors, analysis.project.estimates.mass),
+        display=survival(outcome.observed, *outcome.survival)
+        if outcome.survival and outcome.observed is not None
+        else display(kind, observed, values, factors, analysis.project.estimates.mass),
     )
 
 

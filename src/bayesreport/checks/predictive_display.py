@@ -10,7 +10,7 @@ from bayesreport.fits.fit import Factor
 from bayesreport.project.individuals import LEAST_ROWS
 from bayesreport.roles import Private
 from bayesreport.stats import predictive
-from bayesreport.stats.arrays import Floats, spread_out
+from bayesreport.stats.arrays import Bools, Floats, spread_out
 from bayesreport.stats.shape import Curve, central_range, density, whole_number_edges
 
 CURVES = 30
@@ -42,15 +42,32 @@ class Crossed:
 class Display:
     """Bars for a discrete outcome, densities for a continuous one, intervals for a tiny one."""
 
-    form: Literal["bars", "densities", "points"]
+    form: Literal["bars", "densities", "points", "survival"]
     edges: Private[Floats]
     clipped: float = 0
     """The share of replicated values that lie outside the picture."""
     bars: Private[tuple[Bars, ...]] = ()
     condition: str | None = None
     curves: Private[tuple[Curve, ...]] = ()
-    """The observed density first."""
+    """The observed density, or Kaplan-Meier curve, first."""
     crossed: Private[Crossed | None] = None
+
+
+def kaplan_meier(times: Floats, exact: Bools) -> Curve:
+    """The share that lasts beyond each time, as the corners of its steps."""
+    ends, events = np.unique(times[exact], return_counts=True)
+    at_risk = len(times) - np.sort(times).searchsorted(ends)
+    lasting = np.cumprod([1, *(1 - events / at_risk)])
+    start = min(0.0, times.min())
+    return Curve(np.repeat([start, *ends, times.max()], 2)[1:-1], np.repeat(lasting, 2))
+
+
+def survival(observed: Floats, exact: Bools, replicated: Floats) -> Display:
+    """The replicates are not censored, so their curves need no estimate of the censoring."""
+    whole = np.ones(len(observed), bool)
+    others = (kaplan_meier(each, whole) for each in replicated.T if np.isfinite(each).all())
+    curves = (kaplan_meier(observed, exact), *others)
+    return Display(form="survival", edges=curves[0].x[[0, -1]], curves=curves)
 
 
 def display(

@@ -40,7 +40,7 @@ def check(
         "software": bool(settings.software and settings.software[0].version),
         "algorithm": settings.algorithm is not None,
         "warmup": (settings.warmup is not None and "warmup" not in settings.inferred) or not chains,
-        "seed": settings.seed is not None,
+        "seed": settings.seed is not None or project.declared.seed == "none",
         "diagnostics": findings["convergence"].why not in ("too_few_draws", "walkers"),
         "priors_stated": isinstance(stated, Priors) and not stated.undeclared,
         "priors_justified": findings["priors"].status == Status.PASS,

@@ -45,6 +45,8 @@ class Shift:
     """The conclusion differs, but by no more than Monte Carlo error could explain."""
     excused: bool = False
     """The shift or the width is past its limit, but within Monte Carlo error."""
+    null: int = 0
+    """The value that the interval is compared with."""
     by_rule: bool = False
     """The conclusion is the author's decision, and not whether the interval excludes zero."""
     condition: str | None = None
@@ -111,7 +113,13 @@ def _width_error(estimate: Estimate) -> float:
 
 
 def shift(
-    main: Estimate, other: Estimate, signed: bool, limits: Thresholds, z: float, draws: int
+    main: Estimate,
+    other: Estimate,
+    signed: bool,
+    limits: Thresholds,
+    z: float,
+    draws: int,
+    null: int = 0,
 ) -> Shift:
     """Compare two estimates of one quantity."""
     pair = (main, other)
@@ -127,7 +135,7 @@ def shift(
     crossed = [
         (a, b)
         for a, b in ((main.lower, other.lower), (main.upper, other.upper))
-        if (a > 0) != (b > 0)
+        if (a > null) != (b > null)
     ]
     changed = any(abs(a - b) > z * limit_error for a, b in crossed)
     far = abs(difference) > limits.shift * main.sd
@@ -142,6 +150,7 @@ def shift(
         estimate=other,
         sds=difference / main.sd,
         width_ratio=ratio,
+        null=null,
         moved=moved,
         resized=resized,
         excused=(far and not moved) or (unlike and not resized),
@@ -174,16 +183,18 @@ def compare(
 ) -> tuple[Variant, ...]:
     """Each run against the main fit, on those of `names` that it has."""
     z, variants = critical_z(len(runs) * len(names)), []
+    ratios = {name for name, effect in analysis.effects.items() if effect.null}
     for run in runs:
         other = analysis.others.get(run.request.key)
         shifts = [
             shift(
                 analysis.table[n],
                 other.table[n],
-                analysis.signed(n) or not other.table[n].one_sided,
+                analysis.signed(n) or not other.table[n].one_sided or n in ratios,
                 analysis.limits,
                 z,
                 analysis.table.draws,
+                int(n in ratios),
             )
             for n in names
             if other and run.usable and other.table.varies(n)

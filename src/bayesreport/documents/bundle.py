@@ -109,7 +109,8 @@ def bundle(
     keys = (key for _, part in found if isinstance(part, parts.Citation) for key in part.keys)
     bibliography = "references" if len(documents) > 1 else documents[0].document.name
     made.files[f"{bibliography}.bib"] = to_bibtex(documents[0].library.find(keys)).encode()
-    made.placeholders = list(dict.fromkeys(p.text for _, p in found if isinstance(p, parts.Todo)))
+    left = dict.fromkeys(p for _, p in found if isinstance(p, parts.Todo))
+    made.placeholders = [each.text + f" ({each.key})" * bool(each.key) for each in left]
     for edition, part in found:
         if isinstance(part, parts.Table):
             rows = (map(edition.plain, row) for row in (part.header, *part.rows))

@@ -74,7 +74,9 @@ def capital(value: object) -> Markup:
 
 def article(noun: str) -> str:
     """With `a` or `an`."""
-    return f"{'an' if re.match('[aeio]|u[^n]', noun, re.IGNORECASE) else 'a'} {noun}"
+    return (
+        f"{'an' if re.match('[aeio]|u[mnpl](?!i)|LKJ|hour', noun, re.IGNORECASE) else 'a'} {noun}"
+    )
 
 
 def lines(items: Iterable[str]) -> str:

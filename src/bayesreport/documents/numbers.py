@@ -42,6 +42,13 @@ def exact(value: float | str) -> str:
     return power if mantissa == "1" else f"{mantissa} × {power}"
 
 
+def brief(value: float | str) -> str:
+    """A prior's argument in a sentence. One with over four digits was computed, and keeps three."""
+    if isinstance(value, str) or float(f"{value:.4g}") == value:
+        return exact(value)
+    return exact(float(f"{value:.3g}") if abs(value) < 1000 else round(value))
+
+
 def beside(value: float | None, decimals: int, limits: Iterable[float]) -> str:
     """With as many more decimals as it takes to stay on the same side of each limit."""
     if value is None or not math.isfinite(value):
@@ -76,6 +83,7 @@ def ceiling(value: float, decimals: int) -> str:
 
 def percent(share: float, decimals: int = 1, limits: Iterable[float] = ()) -> str:
     """Never 0% or 100% unless it is so."""
+    decimals += 0 < share < 10 ** -(decimals + 2)
     return beside(100 * share, decimals, [0, 100, *(100 * limit for limit in limits)]) + "%"
 
 
@@ -105,9 +113,19 @@ class Rounded:
 
 
 def rounded(
-    point: float, lower: float, upper: float, sd: float, error: float = 0, least: int | None = None
+    point: float,
+    lower: float,
+    upper: float,
+    sd: float,
+    error: float = 0,
+    least: int | None = None,
+    places: int | None = None,
+    null: float = 0,
 ) -> Rounded:
-    """To about a fifth of a posterior SD, and no finer than the Monte Carlo error's first digit."""
+    """To about a fifth of a posterior SD, and no finer than the Monte Carlo error's first digit.
+
+    Or to the author's `places`. Either way, no limit is rounded to zero or to the `null` value.
+    """
     if not all(map(math.isfinite, (point, lower, upper))):
         return Rounded(fixed(point), fixed(lower), fixed(upper), 0)
     # Under a heavy tail the SD says little of the scale, so the interval's width caps it.
@@ -119,11 +137,12 @@ def rounded(
     decimals = (
         decimals if max(abs(lower), abs(upper)) >= 1e9 else max(decimals, min(0, decimals + 2))
     )
+    decimals = decimals if places is None else places
     decimals = decimals if least is None else max(decimals, least)
     # A limit must not round to zero, or the reader cannot tell whether the interval excludes it.
     finest = decimals + 3
     while decimals < finest and any(
-        limit and not round(limit, decimals) for limit in (lower, upper)
+        limit != null and round(limit, decimals) == null for limit in (lower, upper)
     ):
         decimals += 1
     # Nor may a point whose interval is on one side of zero, or is so wide that it is set in tens.

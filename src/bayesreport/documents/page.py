@@ -32,6 +32,10 @@ class Page:
         self._draft, self._mark = draft, draft.mark
         self._namespace = f"{namespace}-" if namespace else ""
 
+    def _id(self, id: str) -> str:
+        # An id that was joined to a macro's output has had its hyphens escaped.
+        return self._namespace + str(id).replace("\\-", "-")
+
     def front(self, title: object, subtitle: object = "", byline: object = "") -> Markup:
         """Set the text at the head of the document."""
         page = self._draft.document
@@ -43,14 +47,14 @@ class Page:
     def section(self, id: str, text: object, level: int = 1, numbered: bool = True) -> Markup:
         """A heading that `ref` can point to."""
         number = self._draft.section_number(level) if numbered else ""
-        return self._mark(Heading(self._namespace + id, str(escape(text)), level, number))
+        return self._mark(Heading(self._id(id), str(escape(text)), level, number))
 
     def figure(self, id: str, function: str, *subjects: Any, caller: Body) -> Markup:
         """The body is the caption, a line of three hyphens, and the alternative text."""
         caption, alternative = map(unwrap, _divisions(caller))
         return self._mark(
             Figure(
-                self._namespace + id,
+                self._id(id),
                 self._draft.number("figure"),
                 caption,
                 alternative,
@@ -74,17 +78,17 @@ class Page:
             raise ValueError(f"table {id} has {len(align)} columns, but a row of {len(wrong[0])}")
         caption, footer = unwrap(caption), unwrap("".join(note))
         number = caption and self._draft.number("table")
-        own = self._namespace + id
+        own = self._id(id)
         return self._mark(Table(own, number, caption, align, header, tuple(rows), footer))
 
     def ref(self, target: str) -> Markup:
         """`Figure 3`, linked to it."""
-        return self._mark(parts.Reference(self._namespace + target))
+        return self._mark(parts.Reference(self._id(target)))
 
     def exists(self, target: str) -> bool:
         """Whether this document so far, or the appendix, has the target."""
         documents = filter(None, (self._draft.document, self._draft.appendix))
-        return any(self._namespace + target in each.targets for each in documents)
+        return any(self._id(target) in each.targets for each in documents)
 
     def number(self, *path: str, value: object) -> Markup:
         """Name a value, for a manuscript that is written elsewhere."""
@@ -123,9 +127,9 @@ class Page:
         """A name from the model."""
         return self._mark(parts.Code(printable(str(text))))
 
-    def todo(self, text: str) -> Markup:
-        """A placeholder for the author."""
-        return self._mark(parts.Todo(printable(text)))
+    def todo(self, text: str, key: str = "") -> Markup:
+        """A placeholder for the author, and the key of the project file that fills it."""
+        return self._mark(parts.Todo(printable(text), printable(key)))
 
     def badge(self, status: str, text: str) -> Markup:
         """A status."""

@@ -16,6 +16,8 @@ class Todo:
     """What only the author can write, as plain text."""
 
     text: str
+    key: str = ""
+    """Where in the project file it is filled in."""
 
 
 @dataclass(frozen=True)

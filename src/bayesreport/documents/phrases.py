@@ -1,31 +1,27 @@
-"""Filters that print a quantity's name and numbers, by the project's labels and thresholds."""
+"""Filters that print a quantity's name and a prior, by the project's labels and thresholds."""
 
-import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from markupsafe import Markup
 
 from bayesreport.checks.finding import Finding
-from bayesreport.checks.posterior_predictive import Comparison
 from bayesreport.documents import numbers
-from bayesreport.documents.markup import escape
-from bayesreport.documents.numbers import Rounded
+from bayesreport.documents.markup import escape, join
 from bayesreport.documents.page import Page
-from bayesreport.evidence.labels import Labels
+from bayesreport.evidence.labels import FENCE, Labels
 from bayesreport.model.description import Prior
 from bayesreport.model.families import FAMILIES
 from bayesreport.model.notation import conventional
 from bayesreport.project import inequalities
-from bayesreport.project.schema import Hypothesis, PriorNote
-from bayesreport.results.quantities import Estimate, Interval
+from bayesreport.project.schema import Hypothesis, PriorNote, Quantity
+
+_EITHER_WAY = ("shape", "rate", "scale")
+"""A positive family may be given by its rate or by its scale, so its arguments are named."""
 
 
-@dataclass(frozen=True)
-class Compared(Rounded):
-    """A prediction with the value that was observed."""
-
-    observed: str
+def _is_positive(prior: Prior) -> bool:
+    return prior.family in FAMILIES and FAMILIES[prior.family].support == "positive"
 
 
 class Phrases:
@@ -49,61 +45,25 @@ class Phrases:
         unit = self._labels.titled(name).removeprefix(self._labels.text(name))
         return Markup(f"{self.label(name)}{escape(unit)}")
 
+    def unfenced(self, text: str) -> Markup:
+        """A phrase, with the names of columns in it as code."""
+        pieces = enumerate(text.split(FENCE))
+        return join(self._page.code(each) if i % 2 else each for i, each in pieces)
+
     def phrase(self, name: str) -> Markup:
-        """A quantity in a sentence. A label is quoted, since its grammar is unknown."""
+        """A quantity in a sentence. A label is set in italics, since its grammar is unknown."""
         if phrase := self._labels.phrase(name):
-            return escape(phrase)
-        return Markup(f"“{self.label(name)}”") if self._labels.label(name) else self.label(name)
-
-    def shown(
-        self, value: Estimate | Interval, name: str | None = None, like: Estimate | None = None
-    ) -> Rounded:
-        """An estimate and its interval in the quantity's unit, to no fewer places than `like`."""
-        if isinstance(value, Estimate):
-            name, sd, error = value.name, value.sd, value.mcse_mean
-        else:
-            sd, error = math.inf if value.upper > value.lower else 0, 0
-            whole = all(each % 1 == 0 for each in (value.point, value.lower, value.upper))
-            if whole and value.upper - value.lower < 1e9 and self._labels.factor(name or "") == 1:
-                return Rounded(
-                    numbers.fixed(value.point),
-                    numbers.fixed(value.lower),
-                    numbers.fixed(value.upper),
-                    0,
-                )
-        factor = self._labels.factor(name) if name else 1
-        point, lower, upper = factor * value.point, factor * value.lower, factor * value.upper
-        least = self.shown(like).decimals if like else None
-        return numbers.rounded(point, lower, upper, factor * sd, factor * error, least)
-
-    def compared(self, comparison: Comparison) -> Compared:
-        """An observed statistic and its prediction, rounded alike. Shares are in percent."""
-        share = comparison.statistic in ("share", "zeros")
-        predicted, factor = comparison.predicted, 100 if share else 1
-        values = [
-            factor * v
-            for v in (predicted.point, predicted.lower, predicted.upper, comparison.observed)
-        ]
-        whole = not share and all(value == round(value) for value in (values[0], values[3]))
-        decimals = (
-            1 if share else numbers.rounded(values[0], values[1], values[2], math.inf).decimals
-        )
-        decimals = min(0, decimals) if whole else decimals
-        # A share is never rounded to none or all, nor a statistic to a bare zero.
-        point, lower, upper, observed = (
-            numbers.beside(v, 1, [0, 100])
-            if share
-            else numbers.significant(v)
-            if decimals < 0 and not round(v, decimals)
-            else numbers.fixed(v, decimals)
-            for v in values
-        )
-        return Compared(point, lower, upper, decimals, observed)
+            return self.unfenced(phrase)
+        return Markup(f"*{self.label(name)}*") if self._labels.label(name) else self.label(name)
 
     def raw(self, hypothesis: Hypothesis) -> list[str]:
         """The quantities that an inequality takes as proportions, though they print as percent."""
         raw = inequalities.units(hypothesis, self._project) == "raw"
         return inequalities.scaled(hypothesis, self._project) if raw else []
+
+    def about(self, name: str) -> Quantity:
+        """What the author says of a quantity."""
+        return self._project.about(name)
 
     def note(self, prior: Prior) -> PriorNote:
         """What the author says of a prior."""
@@ -116,19 +76,26 @@ class Phrases:
             groups.setdefault(id(self.note(prior)), []).append(prior)
         return [(self.note(each[0]), each) for each in groups.values()]
 
-    def alike(self, priors: Iterable[Prior]) -> list[list[Prior]]:
-        """Priors gathered by what would be printed of them."""
+    def by_reason(self, priors: Iterable[Prior]) -> list[tuple[str | None, list[Prior]]]:
+        """Priors gathered by the author's reason for them. Those with none come last."""
+        groups: dict[str | None, list[Prior]] = {}
+        for prior in priors:
+            groups.setdefault(self.note(prior).why, []).append(prior)
+        return sorted(groups.items(), key=lambda each: not each[0])
+
+    def alike(self, priors: Iterable[Prior], origins: bool = False) -> list[list[Prior]]:
+        """Priors gathered by what would be printed of them, and on request by their origin."""
         groups: dict[str, list[Prior]] = {}
         for prior in priors:
             bare = replace(
                 prior,
                 parameter="",
                 role="other",
-                origin="program",
+                origin=prior.origin if origins else "program",
                 covers=(),
                 size=None,
                 parameter_class=None,
-                autoscaled=False,
+                autoscaled=prior.autoscaled and origins,
             )
             groups.setdefault(repr(bare), []).append(prior)
         return list(groups.values())
@@ -152,7 +119,7 @@ class Phrases:
         values = (
             f"{name.replace('_', ' ')} = {numbers.exact(value)}"
             if named or prior.family == "normal_precision"
-            else numbers.exact(value)
+            else f"{name} " * (name in _EITHER_WAY and _is_positive(prior)) + numbers.brief(value)
             for name, value in arguments.items()
         )
         return f"{title}({', '.join(values)})"

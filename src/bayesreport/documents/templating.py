@@ -13,15 +13,20 @@ from platformdirs import user_cache_path
 from bayesreport.backends.registry import advice_for
 from bayesreport.checks.registry import check_ids
 from bayesreport.documents import markup, numbers
+from bayesreport.documents.data_names import DataNames
 from bayesreport.documents.draft import Draft
 from bayesreport.documents.page import Page
 from bayesreport.documents.parts import Document
 from bayesreport.documents.phrases import Phrases
+from bayesreport.documents.precision import Precision
 from bayesreport.documents.sandbox import CompiledTemplates, Paragraphs, Sandbox, blame
 from bayesreport.errors import ReportError
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.record import Evidence
+from bayesreport.evidence.term_names import words
+from bayesreport.names import level_name
 from bayesreport.project.schema import Project
+from bayesreport.project.starter import toml_key
 from bayesreport.version import __version__
 
 TEMPLATES = Path(str(files("bayesreport_templates")))
@@ -36,10 +41,10 @@ _FILTERS = (
         numbers.ceiling,
         numbers.ess,
         numbers.bayes_factor,
-        numbers.probability,
     ),
     *(markup.join, markup.english, markup.sentence, markup.capital, markup.article, markup.lines),
     markup.worded,
+    level_name,
 )
 
 
@@ -119,7 +124,10 @@ class Templates:
         page, project = Page(self._draft, subject.namespace), subject.labels.project
         environment.filters |= {function.__name__: function for function in _FILTERS}
         environment.filters["trim"] = markup.escape
-        environment.filters |= _public(Phrases(subject.labels, page))
+        phrases = Phrases(subject.labels, page)
+        precision = Precision(subject.labels, getattr(subject.names.get("fit"), "outcomes", ()))
+        for owner in (phrases, precision, DataNames(subject.labels, page, phrases)):
+            environment.filters |= _public(owner)
         environment.globals |= _public(page) | dict(subject.names)
         environment.globals |= {
             "project": project,
@@ -127,8 +135,10 @@ class Templates:
             "output": project.output,
             "labels": subject.labels,
             "version": __version__,
+            "parameter_names": words()["parameters"],
             "checks_in": check_ids,
             "each": markup.each,
+            "toml_key": toml_key,
             "macros": lambda name, of: self._environment(of).get_template(name).module,
         }
         return environment

@@ -1,6 +1,7 @@
 """How an analysis differs from its preregistered plan."""
 
 import datetime
+import re
 from dataclasses import dataclass, replace
 
 from bayesreport.backends.registry import open_model
@@ -147,8 +148,10 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
         )
     planned = original["quantities"]
     formulas = actual.get("quantities", planned)
+    tested = set(re.findall(r"\w+", " ".join(original["hypotheses"])))
+    effects = {name for name in measured.effect_units if variable_of(name) in tested}
     reported = [
-        *(e.name for e in measured.results.focal),
+        *(e.name for e in measured.results.focal if e.name not in effects),
         *(g.name for g in measured.results.series if project.about(g.name).formula),
     ]
     return Adherence(

@@ -1,11 +1,18 @@
 """Readable names for quantities."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
+from bayesreport.evidence.columns import Columns
+from bayesreport.evidence.term_names import TermNames
 from bayesreport.fits.draws import Key
 from bayesreport.jobs.request import Request
+from bayesreport.model.terms import Term
+from bayesreport.names import variable_of
 from bayesreport.project.schema import Project
+
+FENCE = "\x00"
 
 
 @dataclass(frozen=True)
@@ -16,18 +23,49 @@ class Labels:
     implied: Mapping[str, str] = field(default_factory=dict)
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]] = field(default_factory=dict)
     phrases: Mapping[str, str] = field(default_factory=dict)
+    names: TermNames = field(default_factory=TermNames)
+    covered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """The quantities that each prior is of, where they have other names."""
+
+    @property
+    def columns(self) -> Columns:
+        """What the data's columns are called."""
+        return Columns(self.project.columns, self.implied)
 
     def _stated(self, name: str) -> str | None:
-        about, noun = (
-            self.project.quantities.get(name),
-            self.phrases.get(name, "").partition(" ")[2],
-        )
-        return (about and about.label) or noun[:1].upper() + noun[1:] or self.implied.get(name)
+        about = self.project.quantities.get(name)
+        noun = (self.names.phrase(name) or self.phrases.get(name) or "")[4:]
+        if not (self.fenced.phrase(name) or "")[4:].startswith(FENCE):
+            noun = noun[:1].upper() + noun[1:]
+        column = self.columns.note(name).label and self.columns.heading(name)
+        return (about and about.label) or noun or column or self.implied.get(name)
+
+    @cached_property
+    def fenced(self) -> TermNames:
+        """The same phrases, with `FENCE` about each name of a column."""
+        return replace(self.names, columns=replace(self.names.columns, fence=FENCE))
 
     def phrase(self, name: str) -> str | None:
         """A quantity's name within a sentence, where the author or the fit's software gives one."""
         about = self.project.quantities.get(name)
-        return about.phrase if about and (about.phrase or about.label) else self.phrases.get(name)
+        if about and (about.phrase or about.label):
+            return about.phrase
+        return self.fenced.phrase(name) or self.phrases.get(name) or self.columns.note(name).label
+
+    def terms_of(self, name: str) -> list[Term]:
+        """The terms that a quantity, a variable or the subject of a prior stands for."""
+        terms, own = self.names.terms, self.covered.get(name, (name,))
+        if name in terms and terms[name].role != "deviations":
+            return [terms[name]]
+        found = (
+            each for each in terms.values() if each.name in own or variable_of(each.name) in own
+        )
+        return [each for each in found if each.role not in ("deviations", "totals")]
+
+    def null(self, name: str) -> int:
+        """The value of no difference: 1 for a ratio, and otherwise 0."""
+        effect = self.names.effects.get(name)
+        return effect.null if effect else int(name.startswith("ratio "))
 
     def label(self, name: str) -> str | None:
         """None where there is nothing better than the model's own name."""
@@ -51,7 +89,8 @@ class Labels:
 
     def titled(self, name: str) -> str:
         """The same with its unit, for an axis or a row."""
-        unit = self.project.about(name).unit
+        column = name not in self.names.terms and self.columns.unit(name)
+        unit = self.project.about(name).unit or column or None
         unit = {"percent": "%", "percentage points": "%\u00a0points"}.get(unit or "", unit)
         return f"{self.text(name)} ({unit})" if unit else self.text(name)
 
@@ -63,3 +102,12 @@ class Labels:
     def factor(self, name: str) -> float:
         """What a value is multiplied by when it is shown."""
         return self.project.about(name).factor
+
+    def within_one(self, name: str) -> bool:
+        """Whether it is a correlation or a share of the variance."""
+        term = self.names.terms.get(name)
+        return (
+            term.role.endswith("correlation")
+            if term
+            else any(s.name == name for s in self.names.shares)
+        )

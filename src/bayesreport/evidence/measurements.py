@@ -9,6 +9,7 @@ from bayesreport.checks import extra_runs
 from bayesreport.checks.finding import Finding, Status
 from bayesreport.checks.registry import CHECKS
 from bayesreport.fits.columns import LOG_LIK
+from bayesreport.fits.effects import Effect, NoEffect, Share
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.model.families import FAMILIES
@@ -17,6 +18,7 @@ from bayesreport.reasons import Gaps, Reason
 from bayesreport.results import estimates, hypotheses, loo
 from bayesreport.results.analysis import Analysis
 from bayesreport.results.densities import Shape, shapes
+from bayesreport.results.effects import Findings, findings_of
 from bayesreport.results.quantities import Quantities
 
 
@@ -47,6 +49,15 @@ class Measurements:
     without_loo: tuple[loo.NoLoo, ...]
     table: Quantities
     results: estimates.Results
+    effects: tuple[Effect, ...]
+    effect_units: Mapping[str, str | None]
+    shares: tuple[Share, ...]
+    without_effects: tuple[NoEffect, ...]
+    outcomes: tuple[Findings, ...]
+    """What was found about each outcome that has an expected value."""
+    known_errors: bool
+    columns: tuple[str, ...]
+    """The groupings and conditions that the fit knows of."""
     shapes: tuple[Shape, ...]
     loo: tuple[loo.Loo, ...]
     findings: Mapping[str, Finding]
@@ -55,6 +66,11 @@ class Measurements:
     marginal_likelihood: tuple[float, float] | Reason | None
     conditional: tuple[str, ...]
     """The outcomes that are modelled given their own other values."""
+
+    @property
+    def group_counts(self) -> dict[str, int]:
+        """The number of groups in each grouping of a model that has effects."""
+        return {name: n for each in self.outcomes for name, n in each.sample.groups.items()}
 
 
 def measure(analysis: Analysis, progress: Progress) -> Measurements:
@@ -102,6 +118,13 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         without_loo=loo.withheld(analysis),
         table=analysis.table,
         results=estimates.results(analysis),
+        effects=fit.effects.each,
+        effect_units=fit.effects.units,
+        shares=fit.effects.shares,
+        without_effects=fit.effects.withheld,
+        outcomes=tuple(findings_of(analysis)),
+        known_errors=fit.known_errors,
+        columns=(*fit.groupings, *(name for each in fit.outcomes for name in each.factors)),
         shapes=shapes(fit.model.priors) if fit.model else (),
         loo=loo.totals(analysis),
         findings=findings,

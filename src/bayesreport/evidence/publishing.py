@@ -16,6 +16,8 @@ def published(evidence: Evidence) -> schema.Published:
     measured, project, plan = evidence.measured, evidence.project, evidence.adherence
     model, marginal, labels = measured.model, measured.marginal_likelihood, evidence.labels
     chains, length = measured.chains, measured.length
+    shares = tuple(schema.ShareEntry(each, measured.table[each.name]) for each in measured.shares)
+    explained = [each for each in shares if each.share.kind == "r2"]
     return schema.Published(
         format=schema.FORMAT,
         bayesreport=__version__,
@@ -47,7 +49,13 @@ def published(evidence: Evidence) -> schema.Published:
             for each in measured.results.focal
         ),
         groups=measured.results.series,
-        response_scale=measured.results.responses,
+        effects=tuple(schema.EffectEntry(e, measured.table[e.name]) for e in measured.effects),
+        effect_settings=project.effects,
+        without_effects=measured.without_effects,
+        r2=explained[0] if explained and len(measured.outcomes) == 1 else None,
+        variance_shares=shares,
+        data=tuple(each.sample for each in measured.outcomes),
+        response_scale=measured.results.coefficients.ratios,
         checks=tuple(
             schema.CheckEntry(name, finding, project.comments.get(name))
             for name, finding in evidence.checks.items()

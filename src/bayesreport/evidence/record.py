@@ -11,6 +11,7 @@ from bayesreport.checks.registry import check_ids
 from bayesreport.errors import ReportError
 from bayesreport.evidence.checklist import Checklist, fill_in
 from bayesreport.evidence.deviations import Adherence, adherence
+from bayesreport.evidence.labelling import labels_of, require_known_columns
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.measurements import Measurements
 from bayesreport.project.blinding import blinded, shown_names
@@ -52,6 +53,7 @@ def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
     """Add the checks of what the author wrote, the checklists, and the deviations from any plan."""
     hidden = inputs.project.authors if inputs.project.output.blind else ()
     project = blinded(inputs.project, hidden)
+    require_known_columns(project, measured)
     if unknown := [name for name in project.comments if name not in check_ids()]:
         raise ReportError(
             f"[comments] {unknown[0]} is not a check. They are {', '.join(check_ids())}."
@@ -72,10 +74,11 @@ def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
     checks = {name: findings[name] for name in check_ids() if name in findings}
     plan = adherence(inputs, measured)
     names = plan.hypothesis_names if plan else hypothesis_names(inputs.project, None)
+    labels = labels_of(project, measured)
     return Evidence(
-        project=project,
+        project=labels.project,
         measured=measured,
-        labels=Labels(project, measured.labels, measured.levels, measured.phrases),
+        labels=labels,
         checks=checks,
         adherence=blinded(plan, hidden),
         hypothesis_names=shown_names(names, hidden),

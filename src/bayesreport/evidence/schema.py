@@ -8,6 +8,7 @@ from bayesreport.checks.extra_runs import RunRecord
 from bayesreport.checks.finding import Finding
 from bayesreport.evidence.checklist import Checklist
 from bayesreport.evidence.deviations import Deviation
+from bayesreport.fits.effects import Effect, NoEffect, Share
 from bayesreport.fits.fit import Settings, Software
 from bayesreport.jobs.request import (
     CandidatePriors,
@@ -21,13 +22,14 @@ from bayesreport.jobs.request import (
 )
 from bayesreport.model.description import Model, Prior
 from bayesreport.project.plan import Version
-from bayesreport.project.schema import Estimates, Hypothesis, Quantity, Thresholds
+from bayesreport.project.schema import EffectsTable, Estimates, Hypothesis, Quantity, Thresholds
 from bayesreport.reasons import Gaps
+from bayesreport.results.coefficients import Exponentiated
 from bayesreport.results.estimates import Series
 from bayesreport.results.hypotheses import Tested
 from bayesreport.results.loo import Loo, NoLoo
 from bayesreport.results.quantities import Estimate
-from bayesreport.results.response_scale import Response
+from bayesreport.results.sample import Sample
 from bayesreport.roles import Marked, Role, Stated, Wording, fields_of
 
 FORMAT = 1
@@ -79,6 +81,27 @@ class EstimateEntry:
     label: Wording[str | None]
     unit: Wording[str | None]
     exploratory: Stated[bool | None]
+
+
+_SUMMARY = Merged(
+    without=("name", "positive", "direction", "direction_is_bound", "one_sided", "indicator")
+)
+
+
+@dataclass(frozen=True)
+class EffectEntry:
+    """An effect, on the scale of the response."""
+
+    effect: Annotated[Effect, Merged()]
+    estimate: Annotated[Estimate, _SUMMARY]
+
+
+@dataclass(frozen=True)
+class ShareEntry:
+    """R², or an intraclass correlation."""
+
+    share: Annotated[Share, Merged()]
+    estimate: Annotated[Estimate, _SUMMARY]
 
 
 @dataclass(frozen=True)
@@ -167,7 +190,13 @@ class Published:
     thresholds: Stated[Thresholds]
     estimates: tuple[EstimateEntry, ...]
     groups: tuple[Series, ...]
-    response_scale: tuple[Response, ...]
+    effects: tuple[EffectEntry, ...]
+    effect_settings: Stated[EffectsTable]
+    without_effects: Stated[tuple[NoEffect, ...]]
+    r2: ShareEntry | None
+    variance_shares: tuple[ShareEntry, ...]
+    data: tuple[Sample, ...]
+    response_scale: tuple[Exponentiated, ...]
     checks: tuple[CheckEntry, ...]
     loo: Loo | None
     loo_by_outcome: tuple[Loo, ...]

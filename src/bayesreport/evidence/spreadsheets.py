@@ -4,11 +4,13 @@ import csv
 import io
 import re
 from collections.abc import Iterable
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
 
 from bayesreport.evidence.record import Evidence
+from bayesreport.fits.effects import Effect
 from bayesreport.results.quantities import Quantities
 
 _COLUMNS = ("mean", "median", "sd", "lower", "upper", "rhat", "ess_bulk", "ess_tail", "mcse_mean")
@@ -51,3 +53,13 @@ def quantities_csv(evidence: Evidence) -> str:
     table["label"] = [evidence.labels.label(name) or "" for name in table["quantity"]]
     values = (c.tolist() if isinstance(c, np.ndarray) else c for c in table.values())
     return to_csv([table, *zip(*values, strict=True)])
+
+
+def effects_csv(evidence: Evidence) -> str:
+    """One unrounded row for every effect."""
+    keys, rows = [each.name for each in fields(Effect)], []
+    for effect in evidence.measured.effects:
+        e, given = evidence.measured.table[effect.name], effect.given.items()
+        cells = vars(effect) | {"given": "; ".join(f"{name} = {level}" for name, level in given)}
+        rows.append([*(cells[key] for key in keys), e.point, e.lower, e.upper])
+    return to_csv([[*keys, "point", "lower", "upper"], *rows])

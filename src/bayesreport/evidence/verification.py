@@ -82,6 +82,12 @@ def settings_of(published: dict[str, Any], own: Project) -> dict[str, Any]:
                 if name not in own.quantities
             },
             "hypotheses": stated if alone else None,
+            # A record from before there were effects has none among its quantities.
+            "effects": {
+                key: value
+                for key, value in published.get("effect_settings", {"compute": False}).items()
+                if key not in own.effects.model_fields_set and value not in (None, {})
+            },
         }
     except (KeyError, TypeError, ValueError, AttributeError):
         raise ReportError(
@@ -141,6 +147,7 @@ def _uncomparable(
     if published["bayesreport"] == "0.1.0":
         parts |= {f"checks.{name}" for name in checks if name not in _UNCHANGED_SINCE_FIRST}
         parts |= {"runs", "groups", "response_scale", *variants}
+        parts |= {"effects", "r2", "variance_shares", "data"}
         # That version left these out of its fingerprint.
         if any(re.search(r"(rep|ppc)($|\[)|^rep_", name) for name in names):
             parts.add("fingerprint")

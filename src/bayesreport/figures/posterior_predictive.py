@@ -41,14 +41,26 @@ def bar_panels(sheet: Sheet, panels: Sequence[Panel], bars: Sequence[tuple[Float
 def predictive(sheet: Sheet, outcome: OutcomeFit) -> None:
     """In the form that suits the outcome."""
     shown, name = outcome.display, sheet.labels.titled(outcome.name)
+    columns, condition = sheet.labels.columns, shown.condition or ""
     if shown.form == "bars":
         titles = [
-            f"{shown.condition}: {b.level}" if b.level else "All observations" for b in shown.bars
+            f"{columns.heading(condition)}: {columns.level(condition, b.level)}"
+            if b.level
+            else "All observations"
+            for b in shown.bars
         ]
         panels = sheet.grid(titles if titles[1:] else [""], 3, 1.4, x=name, y="Share (%)")
         bar_panels(sheet, panels, [(shown.edges, bars) for bars in shown.bars])
+        for panel in panels:
+            own = panel.categories and [
+                (at, columns.level(outcome.name, text, False)) for at, text in panel.categories
+            ]
+            panel.categories = own or panel.categories
         for panel in panels if outcome.categories else ():
-            panel.categories = [(i + 1.0, name) for i, name in enumerate(outcome.categories)]
+            panel.categories = [
+                (i + 1.0, columns.level(outcome.name, each))
+                for i, each in enumerate(outcome.categories)
+            ]
     elif shown.form == "points":
         (panel,) = sheet.grid([name], height=1.6, x="Observations, in increasing order")
         at = np.arange(1, outcome.observations + 1)
@@ -58,11 +70,15 @@ def predictive(sheet: Sheet, outcome: OutcomeFit) -> None:
         sheet.key("Observed", **OBSERVED)
         sheet.key("Replicated", **sheet.mark(0) | {"linestyle": "-"})
     else:
-        (panel,) = sheet.grid([""], height=1.6, x=name)
+        lasting = shown.form == "survival"
+        (panel,) = sheet.grid([""], height=1.6, x=name, y="Share with a larger value" * lasting)
         for curve in shown.curves[1:]:
             panel.axes.plot(curve.x, curve.y, color=sheet.colour(3), lw=0.5, alpha=0.6)
         panel.axes.plot(shown.curves[0].x, shown.curves[0].y, color=INK, lw=1.5)
-        marks.density_axes(panel, *shown.curves)
+        if lasting:
+            panel.axes.set(xlim=tuple(shown.edges), ylim=(0, 1.02))
+        else:
+            marks.density_axes(panel, *shown.curves)
         sheet.key("Observed", color=INK, lw=1.5)
         sheet.key("Replicated", color=sheet.colour(3), lw=0.8)
 
@@ -71,7 +87,10 @@ def predictive_groups(sheet: Sheet, outcome: str, grouping: Grouping) -> None:
     """Each group's observed mean beside its replicated mean."""
     means = sorted(grouping.means, key=lambda mean: mean.predicted.point)
     (panel,) = sheet.grid([""], height=0.5, x=f"Mean of {sheet.labels.titled(outcome)}")
-    panel.rows, at = [str(mean.level) for mean in means], np.arange(len(means))
+    panel.rows, at = (
+        [sheet.labels.columns.level(grouping.name, str(mean.level)) for mean in means],
+        np.arange(len(means)),
+    )
     predicted = np.array([[m.predicted.point, m.predicted.lower, m.predicted.upper] for m in means])
     marks.intervals(panel.axes, at, predicted.T, **sheet.mark(0))
     panel.axes.plot([mean.observed for mean in means], at, **OBSERVED)
@@ -91,7 +110,8 @@ def observed_means(sheet: Sheet, outcome: str, crossed: Crossed) -> None:
     panel.axes.hlines(at, np.fmin.reduce(means, 1), np.fmax.reduce(means, 1), color=FAINT, zorder=1)
     for series, condition in enumerate(crossed.conditions):
         panel.axes.plot(means[:, series], at, **sheet.mark(series))
-        sheet.key(f"{crossed.condition}: {condition}", **sheet.mark(series))
+        names, name = sheet.labels.columns, crossed.condition
+        sheet.key(f"{names.heading(name)}: {names.level(name, condition)}", **sheet.mark(series))
 
 
 def loo_pit(sheet: Sheet, calibration: Calibration) -> None:

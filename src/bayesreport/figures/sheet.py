@@ -3,6 +3,7 @@
 Matplotlib's own layout engines draw a figure several times over; this draws it once.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,7 +15,6 @@ from matplotlib.lines import Line2D
 from bayesreport.evidence.labels import Labels
 from bayesreport.figures import lettering, style
 from bayesreport.figures.fonts import spelt_out
-from bayesreport.figures.lettering import LINE
 
 _EDGE, _GAP = 0.04, 0.19
 
@@ -30,6 +30,8 @@ class Panel:
     categories: Sequence[tuple[float, str]] | None = None
     whole: bool = False
     """The x axis takes whole numbers only."""
+    below: str = ""
+    """The name of its own x axis."""
 
 
 class Sheet:
@@ -46,6 +48,7 @@ class Sheet:
         self._keys: list[tuple[str, dict[str, Any]]] = []
         self._columns, self._height, self._shared_rows = 1, 1.0, False
         self._x_label = self._y_label = ""
+        self._widest = math.inf
 
     def line(self, series: int) -> dict[str, Any]:
         """The colour and dashes of the nth line."""
@@ -68,9 +71,10 @@ class Sheet:
         x: str = "",
         y: str = "",
         shared_rows: bool = False,
+        widest: float = math.inf,
     ) -> list[Panel]:
         """A panel for each title, `height` inches tall. Shared rows are named once a line."""
-        self._shared_rows = shared_rows
+        self._shared_rows, self._widest = shared_rows, widest
         columns = min(columns, int(self._width / 2)) if shared_rows else columns
         columns = max(1, min(columns, len(titles), int(self._width / 1.5)))
         rows = -(-len(titles) // columns)
@@ -88,16 +92,22 @@ class Sheet:
     def finish(self) -> Figure:
         """Place the ticks, panels, titles and legend."""
         columns, panels = self._columns, self._panels
-        left = _EDGE + (LINE + 0.04 if self._y_label else 0)
+        tall = -(-len(panels) // columns) * (self._height + 0.3)
+        y_label = self._wrap(self._y_label, tall)
+        left = _EDGE + (lettering.height(y_label) + 0.04 if y_label else 0)
         margins = [self._label_y(panel, index % columns) for index, panel in enumerate(panels)]
         before = [max(margins[column::columns]) for column in range(columns)]
         width = (self._width - left - sum(before) - _GAP * columns) / columns
+        spare = max(0.0, width - self._widest) * columns / 2
+        left, width = left + spare, min(width, self._widest)
         titles = [self._wrap(panel.title, width + _GAP / 2) for panel in panels]
         above = [
             max(map(lettering.height, titles[start : start + columns])) + 0.08
             for start in range(0, len(panels), columns)
         ]
-        below = max(self._label_x(panel, width) for panel in panels) + 0.1
+        ticks = max(self._label_x(panel, width) for panel in panels)
+        names = [self._wrap(panel.below, width + _GAP / 2) for panel in panels]
+        below = ticks + 0.1 + max(map(lettering.height, names))
         x_label = self._wrap(self._x_label, self._width - left - before[0] - _GAP)
         legend, foot = self._legend(), lettering.height(x_label) + _EDGE
         total = legend + sum(above) + len(above) * (self._height + below) + foot
@@ -110,10 +120,14 @@ class Sheet:
                 (x / self._width, y / total, width / self._width, self._height / total)
             )
             panel.axes.set_title(title, loc="left")
-        middle = (left + before[0] + self._width - _GAP) / 2 / self._width
+            if names[index]:
+                place = ((x + width / 2) / self._width, (y - ticks - 0.09) / total)
+                self.figure.text(*place, names[index], ha="center", va="top")
+        middle = (left + before[0] + self._width - spare - _GAP) / 2 / self._width
         self.figure.text(middle, _EDGE / total, x_label, ha="center", va="bottom")
         centre = (foot + below + total - legend - above[0]) / 2 / total
-        self.figure.text(_EDGE / self._width, centre, self._y_label, rotation=90, va="center")
+        edge = (_EDGE + spare) / self._width
+        self.figure.text(edge, centre, y_label, rotation=90, va="center", ma="center")
         return self.figure
 
     def _wrap(self, text: str, room: float) -> str:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bayesreport.stats.arrays import Floats, Ints
+from bayesreport.stats.arrays import Floats, Ints, spread_out
 
 _INDEXED = re.compile(r"([^\[]+)\[([^\[\]]*)\]", re.DOTALL)
 
@@ -127,6 +127,13 @@ class Draws:
         dropped = set(variables)
         kept = [i for i, key in enumerate(self.keys) if key.variable not in dropped]
         return Draws(tuple(self.keys[i] for i in kept), self.store, self.rows[kept])
+
+    def thinned(self, count: int) -> "Draws":
+        """At most so many evenly spaced draws, as one chain."""
+        chosen = spread_out(self.chains * self.length, count)
+        thin = Draws(self.keys, self.store.reshape(len(self.store), 1, -1)[..., chosen], self.rows)
+        vars(thin).update(positions=self.positions, variables=self.variables)
+        return thin
 
     def extended(self, other: "Draws") -> "Draws":
         """These quantities and then the other's."""

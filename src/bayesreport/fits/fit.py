@@ -5,10 +5,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bayesreport.fits.draws import Draws
+from bayesreport.fits.effects import Effects
+from bayesreport.fits.expectation import Expectation
 from bayesreport.model.description import Model
 from bayesreport.model.regression import Regression
+from bayesreport.reasons import Reason
 from bayesreport.roles import Stated
-from bayesreport.stats.arrays import Floats, Ints
+from bayesreport.stats.arrays import Bools, Floats, Ints
 from bayesreport.stats.psis import PointwiseLoo
 
 Unlike = Literal["censored", "truncated", "weighted", "imputed"]
@@ -100,6 +103,8 @@ class Outcome:
     """What was done to the data and cannot be done to replicates, so that none are compared."""
     recensored: bool = False
     """The replicates are censored, at limits that were estimated where the data lack them."""
+    survival: tuple[Bools, Floats] | None = None
+    """Under right-censoring, which values are exact, and a few replicates before censoring."""
     categories: tuple[str, ...] = ()
     """The names that the values 1, 2, … stand for, where they are not numbers themselves."""
     joint: tuple[str, ...] = ()
@@ -132,6 +137,9 @@ class Fit:
     model: Model | None = None
     regression: Regression | None = None
     """Only one that was checked against the draws, and under their names as they were read."""
+    expectations: tuple[Expectation, ...] | Reason = ()
+    """One for each outcome, or why a model that may have predictors gives none."""
+    effects: Effects = field(default_factory=Effects)
     labels: Mapping[str, str] = field(default_factory=dict)
     """Readable names for quantities, where the source implies them."""
     phrases: Mapping[str, str] = field(default_factory=dict)

@@ -139,24 +139,6 @@ class GroupEffect:
     """For each column of deviations, the quantity that turns them into the groups' own values."""
 
 
-@dataclass(frozen=True)
-class ResponseScale:
-    """What turns a linear predictor's coefficients into estimates on the scale of the response."""
-
-    link: str
-    mean: str
-    """What the inverse link gives: a `probability`, a `mean`, or the odds of a higher
-    `category`."""
-    intercept: str | None
-    """Only where the data cover the point at which every predictor is zero."""
-    slopes: tuple[str, ...]
-    """Only those whose exponential is a ratio that holds whatever the other predictors are."""
-    sds: tuple[str, ...]
-    """Of the group-level intercepts."""
-    prefix: str = ""
-    """What precedes a predictor's name in that of its slope."""
-
-
 @dataclass(frozen=True, kw_only=True)
 class Model:
     """All that is known of the model behind a fit."""
@@ -170,7 +152,6 @@ class Model:
     complete: bool = False
     """The equations leave nothing out."""
     groups: tuple[GroupEffect, ...] = ()
-    response_scale: ResponseScale | None = None
     formulas: tuple[str, ...] = ()
     contrasts: dict[str, Literal["sum", "polynomial", "other"]] = field(default_factory=dict)
     """The factors whose coefficients are not differences from a reference level."""

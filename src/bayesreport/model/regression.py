@@ -50,6 +50,7 @@ class Monotonic:
     """An ordered predictor whose steps share out its whole effect."""
 
     label: str
+    uses: tuple[str, ...]
     shares: tuple[str, ...]
     steps: Callable[[Rows], Ints]
     """How many steps each row is above the lowest level."""

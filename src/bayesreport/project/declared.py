@@ -8,7 +8,7 @@ from bayesreport.fits.fit import Fit, Software
 from bayesreport.model.description import Model, Prior
 from bayesreport.names import suggestion, variable_of
 from bayesreport.project.distributions import parse_prior
-from bayesreport.project.schema import Project
+from bayesreport.project.schema import EVERY_OTHER, Project
 
 _KNOWN_ALGORITHMS = ("nuts", "hmc", "metropolis", "mcmc")
 _APPROXIMATIONS = ("meanfield", "fullrank", "pathfinder", "laplace")
@@ -21,6 +21,8 @@ def with_declared(fit: Fit, project: Project) -> Fit:
 
 def _settings(fit: Fit, project: Project) -> Fit:
     settings, stated = fit.settings, project.declared.model_dump(exclude_none=True)
+    if stated.get("seed") == "none":
+        del stated["seed"]
     name, version = stated.pop("software", None), stated.pop("version", None)
     if (algorithm := stated.get("algorithm", "").lower()) in (*_KNOWN_ALGORITHMS, *_APPROXIMATIONS):
         stated["algorithm"] = algorithm
@@ -59,6 +61,8 @@ def _priors(fit: Fit, project: Project) -> Fit:
     for name, note in project.priors.items():
         if note.distribution is None:
             continue
+        if name == EVERY_OTHER:
+            raise ReportError('[priors."*"] gives a reason for the other priors, and no distribution.')
         if model.priors:
             raise ReportError(
                 f"[priors.{name}] declares a distribution, but the model states its own priors."
@@ -78,7 +82,7 @@ def _priors(fit: Fit, project: Project) -> Fit:
 def require_known_priors(project: Project, model: Model | None, quantities: Iterable[str]) -> None:
     """A reason under a mistyped name would be lost without a word."""
     priors = model.priors if model else ()
-    known = {name for prior in priors for name in prior.names}
+    known = {EVERY_OTHER, *(name for prior in priors for name in prior.names)}
     for name in (name for name in project.priors if priors and name not in known):
         if priors[0].origin != "declared" or name not in {variable_of(q) for q in quantities}:
             hint = suggestion(name, known, f"They are {', '.join(sorted(known)[:20])}.")

@@ -8,8 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from bayesreport.fits.draws import Draws, Key
+from bayesreport.fits.effects import Effects
 from bayesreport.fits.fit import Factor, Fit
 from bayesreport.model.description import Model, Prior
+from bayesreport.names import variable_of
 from bayesreport.project.schema import Project
 
 LEAST_ROWS = 5
@@ -29,6 +31,11 @@ def _words(name: str) -> set[str]:
     return words | {word.removesuffix(end) for word in words for end in ("s", "id")}
 
 
+def named_like_people(name: str) -> bool:
+    """Whether a column's name alone says that its levels are individuals."""
+    return bool(_words(name) & (_PEOPLE - {"id"}))
+
+
 @dataclass(frozen=True)
 class _Grouping:
     name: str
@@ -38,7 +45,7 @@ class _Grouping:
 
     def may_be_people(self, known_errors: bool) -> bool:
         words = _words(self.name)
-        if words & (_PEOPLE - {"id"}):
+        if named_like_people(self.name):
             return True
         if known_errors or (words & _STUDIES and "id" not in words):
             return False
@@ -68,11 +75,7 @@ def _groupings(fit: Fit) -> list[_Grouping]:
 
 def _typed(project: Project) -> tuple[set[str], set[str]]:
     """The levels that the author wrote out, and the words with which they named quantities."""
-    texts = [*project.quantities, *project.estimates.focal, *project.priors]
-    for about in project.quantities.values():
-        texts += [about.formula or "", about.overall or ""]
-    for each in project.hypotheses:
-        texts += [each.inequality or "", each.quantity or ""]
+    texts = [project.quantity_text, *project.priors]
     texts += [name for variant in project.sensitivity.priors for name in variant.set]
     text = " ".join(texts)
     indices = (index for inside in re.findall(r"\[([^\]]*)\]", text) for index in inside.split(","))
@@ -130,9 +133,12 @@ class Numbering:
             return text
         return self._pattern.sub(lambda match: self.coefficients[match[0]], text)
 
-    def _draws(self, draws: Draws) -> Draws:
-        keys = list(draws.keys)
+    def _draws(self, draws: Draws, effects: Effects) -> Draws:
+        """No effect is computed for such a grouping, so the levels of effects stay."""
+        keys, kept = list(draws.keys), set(map(variable_of, effects.names))
         for variable, positions in draws.variables.items():
+            if variable in kept:
+                continue
             axes = [dict(zip(a, self.levels(a), strict=True)) for a in draws.axes(variable)]
             name = self._text(variable)
             for i in positions:
@@ -145,7 +151,7 @@ class Numbering:
 
     def names(self, fit: Fit) -> dict[str, str]:
         """The new name of each quantity that changes."""
-        pairs = zip(fit.posterior.names, self._draws(fit.posterior).names, strict=True)
+        pairs = zip(fit.posterior.names, self._draws(fit.posterior, fit.effects).names, strict=True)
         return {before: after for before, after in pairs if before != after}
 
     def prior(self, prior: Prior, names: Mapping[str, str]) -> Prior:
@@ -155,15 +161,12 @@ class Numbering:
 
     def _model(self, model: Model, names: Mapping[str, str]) -> Model:
         priors = tuple(self.prior(prior, names) for prior in model.priors)
-        scale = model.response_scale
         return replace(
             model,
             priors=priors,
             equations=model.equations if priors == model.priors else (),
             main=tuple(names.get(name, name) for name in model.main),
             sampled=model.sampled and tuple(names.get(name, name) for name in model.sampled),
-            response_scale=scale
-            and replace(scale, slopes=tuple(names.get(name, name) for name in scale.slopes)),
         )
 
     def applied(self, fit: Fit) -> Fit:
@@ -173,8 +176,8 @@ class Numbering:
         names = self.names(fit)
         return replace(
             fit,
-            posterior=self._draws(fit.posterior),
-            prior=fit.prior and self._draws(fit.prior),
+            posterior=self._draws(fit.posterior, fit.effects),
+            prior=fit.prior and self._draws(fit.prior, fit.effects),
             model=fit.model and self._model(fit.model, names),
             outcomes=tuple(replace(o, factors=self._factors(o.factors)) for o in fit.outcomes),
             log_prior={names.get(name, name): value for name, value in fit.log_prior.items()},

@@ -34,7 +34,7 @@ def scaled(hypothesis: Hypothesis, project: Project) -> list[str]:
     about = subjects(hypothesis)
     return sorted(
         name
-        for name, described in project.quantities.items()
+        for name, described in project.described.items()
         if described.factor != 1
         and any(name in (s, variable_of(s)) or s == variable_of(name) for s in about)
     )

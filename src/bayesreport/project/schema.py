@@ -1,6 +1,7 @@
 """The tables and keys of `bayesreport.toml`. `docs/project-file.md` explains each."""
 
 import datetime
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -10,6 +11,7 @@ from pydantic import (
     BeforeValidator,
     ConfigDict,
     Field,
+    PrivateAttr,
     ValidationInfo,
     model_validator,
 )
@@ -19,6 +21,7 @@ from bayesreport.names import variable_of
 from bayesreport.roles import Authored, Private, Verified, Wording
 
 FORMAT = 2
+EVERY_OTHER = "*"
 
 
 def _beside_project(path: Path, info: ValidationInfo) -> Path:
@@ -74,6 +77,7 @@ class ModelTable(Section):
     fit: Files = ()
     label: Wording[str | None] = None
     outcome: Wording[str | None] = None
+    description: Wording[str | None] = None
     marginal_likelihood: bool = False
     r: bool = False
 
@@ -99,7 +103,7 @@ class Declared(Section):
     algorithm: Verified[str | None] = None
     warmup: Annotated[int, Field(ge=0)] | None = None
     thin: Count | None = None
-    seed: int | tuple[int, ...] | None = None
+    seed: int | tuple[int, ...] | Literal["none"] | None = None
     target_accept: Share | None = None
     max_depth: Count | None = None
 
@@ -111,6 +115,44 @@ class Estimates(Section):
     interval: Annotated[Literal["eti", "hdi"], AnyCase] = "eti"
     mass: Share = 0.95
     focal: Verified[Names] = ()
+
+
+class ColumnNote(Section):
+    """`[columns.NAME]`: what a column of the data and its levels are called."""
+
+    label: Wording[str | None] = None
+    plural: Wording[str | None] = None
+    unit: Wording[str | None] = None
+    levels: Wording[dict[str, str]] = {}
+
+
+def _is_a_step(size: float) -> float:
+    if not 0 < size < float("inf"):
+        raise ValueError("a step must be above zero")
+    return size
+
+
+Level = bool | float | str
+
+
+class EffectsTable(Section):
+    """`[effects]`: other contrasts, values and steps, by the names of the data's columns."""
+
+    compute: bool = True
+    predictors: Verified[Names | None] = None
+    step: Verified[dict[str, Annotated[float, AfterValidator(_is_a_step)]]] = {}
+    values: Verified[
+        dict[str, Annotated[tuple[Level, ...], Field(min_length=2, max_length=50)]]
+    ] = {}
+    contrasts: Verified[dict[str, tuple[tuple[Level, Level], ...]]] = {}
+    by: Verified[dict[str, Names]] = {}
+    at: Verified[dict[str, Level]] = {}
+
+    @property
+    def columns(self) -> list[str]:
+        """All that it names."""
+        tables = (self.predictors or (), self.step, self.values, self.contrasts, self.by, self.at)
+        return [name for each in (*tables, *self.by.values()) for name in each]
 
 
 class Thresholds(Section):
@@ -163,6 +205,7 @@ class PriorNote(Section):
     ] = None
     why: Wording[str | None] = None
     sources: Wording[Names] = ()
+    wording: Wording[str | None] = None
     distribution: Verified[str | None] = None
     lower: float | None = None
     upper: float | None = None
@@ -293,6 +336,9 @@ class Output(Section):
     greyscale: bool = False
     prefix: Verified[Annotated[str, Field(pattern=r"^[A-Za-z]{0,3}$")]] = ""
     short_methods: bool = False
+    group_figure: bool = False
+    numbers: Annotated[Literal["plain", "apa"], AnyCase] = "plain"
+    decimals: Annotated[int, Field(ge=0, le=6)] | None = None
     blind: bool = False
     bibliography: Files = ()
     csl: Verified[NameOrFile] = "apa"
@@ -312,6 +358,8 @@ class Project(Section):
     declared: Declared = Field(default_factory=Declared)
     sensitivity: Sensitivity = Field(default_factory=Sensitivity)
     estimates: Estimates = Field(default_factory=Estimates)
+    effects: EffectsTable = Field(default_factory=EffectsTable)
+    columns: Wording[dict[str, ColumnNote]] = {}
     thresholds: Thresholds = Field(default_factory=Thresholds)
     quantities: dict[str, Quantity] = {}
     priors: dict[str, PriorNote] = {}
@@ -323,6 +371,7 @@ class Project(Section):
     deviations: Wording[dict[str, str]] = {}
     log: Wording[tuple[Decision, ...]] = ()
     output: Wording[Output] = Field(default_factory=Output)
+    _effects: dict[str, str | None] = PrivateAttr({})
 
     @model_validator(mode="after")
     def _compares_listed_models(self) -> Self:
@@ -337,17 +386,42 @@ class Project(Section):
             raise ValueError(f"two hypotheses are named {repeated[0]}")
         return self
 
+    def with_effects(self, units: Mapping[str, str | None]) -> Self:
+        """The project of a fit that has these effects, by name, and prints them in these units."""
+        project = self.model_copy()
+        project._effects = dict(units)
+        return project
+
+    @property
+    def described(self) -> dict[str, Quantity]:
+        """The quantities that the author describes, and the effects."""
+        return {name: self.about(name) for name in (*self._effects, *self.quantities)}
+
+    @property
+    def quantity_text(self) -> str:
+        """Every name and formula in which the author can mention a quantity."""
+        texts = [*self.quantities, *self.estimates.focal]
+        for about in self.quantities.values():
+            texts += [about.formula or "", about.overall or ""]
+        for each in self.hypotheses:
+            texts += [each.inequality or "", each.quantity or ""]
+        return " ".join(texts)
+
     def about(self, quantity: str) -> Quantity:
-        """What the author says of a quantity, or else of its variable."""
+        """What the author says of a quantity, or else of its variable. An effect has its unit."""
         variable = variable_of(quantity)
-        return self.quantities.get(quantity) or self.quantities.get(variable) or _UNDESCRIBED
+        about = self.quantities.get(quantity) or self.quantities.get(variable) or _UNDESCRIBED
+        if quantity not in self._effects:
+            return about
+        unit = about.unit or self._effects[quantity]
+        return about.model_copy(update={"unit": unit, "scale": "response"})
 
     def note(self, prior: Prior | str) -> PriorNote:
-        """What the author says of a prior, or else of its variable's, or else of its class."""
+        """What the author says of a prior, or else of its variable's, its class or all the rest."""
         names = (
             [prior] if isinstance(prior, str) else [prior.parameter, prior.parameter_class or ""]
         )
-        names.insert(1, variable_of(names[0]))
+        names = [names[0], variable_of(names[0]), *names[1:], EVERY_OTHER]
         return next((self.priors[name] for name in names if name in self.priors), _UNEXPLAINED)
 
 

@@ -15,7 +15,8 @@ def _quoted(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
-def _key(name: str) -> str:
+def toml_key(name: str) -> str:
+    """A name as a key of the project file."""
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
 
 
@@ -46,7 +47,7 @@ def starter(
         )
     if unbound := list(unbound):
         lines += ["", f"# The table has: {', '.join(map(_quoted, columns))}", "[data.columns]"]
-        lines += [f'# {_key(name)} = ""' for name in unbound]
+        lines += [f'# {toml_key(name)} = ""' for name in unbound]
     if settings is None:
         lines += ["", "[sampling]", "chains = 4", "warmup = 1000", "draws = 1000", "seed = 2017"]
     elif gaps := [key for key in ("warmup", "thin", "seed") if getattr(settings, key) is None]:
@@ -61,16 +62,20 @@ def starter(
     for name in focal:
         lines += [
             "",
-            f"[quantities.{_key(name)}]",
+            f"[quantities.{toml_key(name)}]",
             '# label = ""',
             '# expect = "positive"',
             "# range = [-1, 1]",
         ]
     stated = [prior.parameter for prior in model.priors if prior.level == "top"] if model else []
     for name in stated or focal:
-        lines += ["", f"[priors.{_key(name)}]", *['# distribution = "normal(0, 1)"'] * (not stated)]
+        lines += [
+            "",
+            f"[priors.{toml_key(name)}]",
+            *['# distribution = "normal(0, 1)"'] * (not stated),
+        ]
         lines += ['# kind = "weakly informative"', '# why = ""']
-    example = _key(next(iter(stated or focal), "b"))
+    example = toml_key(next(iter(stated or focal), "b"))
     lines += [
         "",
         "[sensitivity]",

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from bayesreport.fits.draws import Draws
-from bayesreport.fits.fit import Fit, Outcome
+from bayesreport.fits.effects import Effect
+from bayesreport.fits.fit import Fit, Outcome, Settings
 from bayesreport.project.schema import Project, Thresholds
 from bayesreport.reasons import Reason
 from bayesreport.results.focal import choose_focal
@@ -55,9 +56,9 @@ class Analysis:
         """The summary of every quantity."""
         return self.summary or self.summarised(self.fit.posterior)
 
-    def summarised(self, draws: Draws) -> Quantities:
-        """The summary of any quantities that have this fit's chains."""
-        s = self.fit.settings
+    def summarised(self, draws: Draws, chains: bool = True) -> Quantities:
+        """The summary of quantities that have this fit's `chains`, or only some of its draws."""
+        s = self.fit.settings if chains else Settings(kind="particles")
         return Quantities.of(draws, self.project.estimates, s.kind == "mcmc", s.imputations)
 
     @cached_property
@@ -126,8 +127,15 @@ class Analysis:
         others = [name for name in self.varying_focal if name not in extra]
         return (*others[: MOST_PANELS - len(extra)], *filter(self.table.varies, extra))
 
+    @cached_property
+    def effects(self) -> dict[str, Effect]:
+        """By name."""
+        return {each.name: each for each in self.fit.effects.each}
+
     def signed(self, name: str) -> bool:
         """Whether a quantity is shown to allow either sign, so that its sign is a result."""
+        if (effect := self.effects.get(name)) and effect.kind != "mean":
+            return not effect.null
         return allows_either_sign(name, self.table, self.fit.model, self.project)
 
     def interval(self, values: Floats) -> Interval:

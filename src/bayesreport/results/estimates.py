@@ -1,20 +1,23 @@
 """The estimates that the documents report: focal quantities and group-level effects."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.model.description import GroupEffect
+from bayesreport.names import variable_of
 from bayesreport.results.analysis import Analysis
+from bayesreport.results.coefficients import Coefficients, coefficients
 from bayesreport.results.densities import Overlay, overlay
 from bayesreport.results.focal import BOOKKEEPING, group_effects, require_known
 from bayesreport.results.quantities import Estimate
-from bayesreport.results.response_scale import Response, responses
 from bayesreport.roles import Private
 from bayesreport.stats.arrays import Floats
 
 _MOST_SERIES = 4
+_MOST_TOLD = 6
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +51,9 @@ class Results:
     signed: tuple[str, ...]
     series: tuple[Series, ...]
     densities: Private[tuple[Overlay, ...]]
-    responses: tuple[Response, ...]
+    coefficients: Coefficients
+    leading: tuple[Estimate, ...]
+    """The focal quantities that the prose gives, apart from the effects of each predictor."""
     omitted: tuple[str, ...]
     """The variables, main or varying, that are not wholly among the focal quantities."""
 
@@ -61,11 +66,42 @@ def all_series(analysis: Analysis) -> list[Series]:
     return [series for group in chosen for series in _series(analysis, group)][:_MOST_SERIES]
 
 
+def _leading(analysis: Analysis) -> list[str]:
+    """The author's list. Failing that, what they derived comes before the parameters."""
+    project, model, effects = analysis.project, analysis.fit.model, analysis.fit.effects
+    if project.estimates.focal:
+        return [
+            name
+            for name in analysis.focal
+            if name not in effects.reported or project.effects.predictors is None
+        ][:_MOST_TOLD]
+    own = [name for name in analysis.focal if name not in effects.reported]
+    described = [name for name in own if name in project.quantities]
+    sampled = model.sampled if model and model.sampled and not model.formulas else None
+    derived = [
+        name
+        for name in own
+        if project.about(name).formula or (sampled and variable_of(name) not in sampled)
+    ]
+    if effects.reported or analysis.fit.regression:
+        own = []
+        described = [
+            n for n in described if n in derived or project.about(n).expect or n in effects.names
+        ]
+    sizes = Counter(map(variable_of, analysis.focal))
+    chosen = sorted(described or own, key=lambda name: name not in derived)
+    chosen = [name for name in chosen if described or sizes[variable_of(name)] <= 3] or chosen[
+        :1
+    ] * (len(chosen) < 4)
+    return chosen[:_MOST_TOLD]
+
+
 def results(analysis: Analysis) -> Results:
     """Gather them."""
     table = analysis.table
     continuous = [n for n in analysis.panels() if not table.summary.discrete[table.positions[n]]]
     draws, model, focal = analysis.fit.posterior, analysis.fit.model, set(analysis.focal)
+    focal |= analysis.fit.effects.names
     main = dict.fromkeys(model.main if model else ())
     omitted = {
         key.variable
@@ -82,7 +118,8 @@ def results(analysis: Analysis) -> Results:
         tuple(filter(analysis.signed, analysis.varying_focal)),
         tuple(all_series(analysis)),
         tuple(overlay(analysis.fit, name) for name in continuous),
-        responses(analysis),
+        coefficients(analysis),
+        tuple(table[name] for name in _leading(analysis)),
         tuple(variable for variable in order if variable in omitted),
     )
 

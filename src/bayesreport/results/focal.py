@@ -53,6 +53,14 @@ def group_effects(fit: Fit, project: Project) -> tuple[GroupEffect, ...]:
 
 
 def choose_focal(fit: Fit, project: Project, table: Quantities) -> tuple[str, ...]:
+    """With the effects that the prose reports, which a list of the author's own replaces."""
+    own = _parameters(fit, project, table)
+    listed = project.estimates.focal and project.effects.predictors is None
+    effects = () if listed else fit.effects.reported
+    return tuple(dict.fromkeys((*own, *(name for name in effects if project.about(name).focal))))
+
+
+def _parameters(fit: Fit, project: Project, table: Quantities) -> tuple[str, ...]:
     """The author's choice. Failing that, the described quantities and the top-level parameters."""
     draws = fit.posterior
     described = {name: require_known(fit, name, "[quantities]") for name in project.quantities}

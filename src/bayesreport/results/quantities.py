@@ -61,10 +61,14 @@ class Estimate:
     indicator: bool = False
     """Every draw is 0 or 1, so that the mean is a probability."""
 
+    def excludes(self, value: float) -> bool:
+        """Whether the interval lies on one side of a value."""
+        return self.lower > value or self.upper < value
+
     @property
     def excludes_zero(self) -> bool:
         """Whether the interval lies on one side of zero."""
-        return self.lower > 0 or self.upper < 0
+        return self.excludes(0)
 
 
 def bounded_probability(share: float, ess: float) -> tuple[float, bool]:

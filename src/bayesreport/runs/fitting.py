@@ -7,6 +7,7 @@ import numpy as np
 
 from bayesreport.backends.refitter import Refitter
 from bayesreport.backends.registry import load
+from bayesreport.effects.deriving import with_matching_effects, with_same_effects
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.job import Job
@@ -86,12 +87,18 @@ def _derived(extra: ExtraRuns, run: Run) -> Run:
     if run.fit is None:
         return run
     request, fit = run.request, run.fit
-    if isinstance(request, OtherModel):
-        return replace(
-            run,
-            fit=with_formulas(fit, request.listing(extra.project).formulas),
-        )
     assert extra.fit is not None
+    project, main = extra.project, extra.fit.effects
+    if isinstance(request, OtherModel):
+        fit = with_matching_effects(fit, main, project.effects)
+        return replace(run, fit=with_formulas(fit, request.listing(project).formulas))
+    # A supplied fit with a model of its own may code its predictors in another way.
+    own = run.method == "supplied" and fit.regression
+    fit = (
+        with_matching_effects(fit, main, project.effects, project.quantity_text)
+        if own
+        else with_same_effects(fit, main, project.effects, project.quantity_text)
+    )
     if request.changes and extra.fit.model:
         fit = replace(fit, model=changed(extra.fit.model, request.changes))
     try:

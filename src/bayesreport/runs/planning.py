@@ -140,6 +140,11 @@ def content_of(
                 if variant.label in {h.against for h in project.hypotheses}
                 for key, value in (variant.columns | variant.constants).items()
             },
+            **{
+                f"effects: {key} for {name}": canonical(value)
+                for key in ("step", "values", "at")
+                for name, value in getattr(project.effects, key).items()
+            },
             **{key: str(v) for key, v in project.data.constants.items() if isinstance(v, list)},
         },
         "rivals": {

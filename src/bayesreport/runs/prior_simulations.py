@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from bayesreport.backends.refitter import Simulation
 from bayesreport.backends.registry import load
+from bayesreport.effects.deriving import with_same_effects
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.request import CandidatePriors, Request
@@ -44,6 +45,9 @@ def simulate_priors(extra: ExtraRuns, wanted: Sequence[Request]) -> list[Simulat
                 if extra.refitter
                 else {},
             )
+            if extra.fit:
+                named, project = replace(extra.fit.effects, reported=()), extra.project
+                prior = with_same_effects(prior, named, project.effects, project.quantity_text)
             made = replace(made, draws=with_formulas(prior, formulas_of(extra.project)).posterior)
         found.append(replace(made, request=request))
     return found

@@ -3,9 +3,7 @@
 import re
 from dataclasses import replace
 
-from bayesreport.backends.brms.formula import responses
 from bayesreport.backends.brms.regression import describe_regression
-from bayesreport.backends.brms.response_scale import response_scale
 from bayesreport.backends.protocol import LoadedFit
 from bayesreport.backends.r.objects import MALFORMED
 from bayesreport.backends.r.stanfit import FitInR
@@ -33,7 +31,4 @@ def complete_brms(fit: FitInR, runner: Runner, sampler: str) -> LoadedFit:
         return completion.undescribed(fit, refusal.reason)
     except MALFORMED:
         return completion.undescribed(fit, Reason("unfamiliar_fit"))
-    if fit.model and len(every := responses(fit.stored)) == 1 and not found.mismatch:
-        scale = response_scale(fit.stored, every[0], fit.posterior)
-        fit = replace(fit, model=replace(fit.model, response_scale=scale))
     return completion.complete(fit, regression, found, runner, sampler)

@@ -109,7 +109,7 @@ class Predictors:
         return replace(terms, terms=[t for t in terms.terms if t not in reserved], intercept=True)
 
     def _steps(self, node: R, coef: str, place: int) -> Monotonic:
-        values = self._frame.expression(argument(node, "x", 0))[0]
+        values, uses = self._frame.expression(argument(node, "x", 0))
         lowest = as_numbers(values(self._frame.data)).min()
         first = 1 if self._frame.is_factor(argument(node, "x", 0)) else lowest
         shares = tuple(self._draws.expand(f"simo_{coef}{place}"))
@@ -122,7 +122,7 @@ class Predictors:
                 raise NotDerivable(Reason("unknown_level", deparse(node), int(outside.sum())))
             return np.asarray(found.astype(np.intp))
 
-        return Monotonic(deparse(argument(node, "x", 0)), shares, steps)
+        return Monotonic(deparse(argument(node, "x", 0)), uses, shares, steps)
 
     def _monotonic(self, terms: Terms, prefix: str) -> Iterator[Coefficient]:
         """Each is coded as a number would be, and then taken out of its column."""

@@ -31,6 +31,7 @@ from bayesreport.reasons import Reason
 from bayesreport.regression.design import Sample
 from bayesreport.regression.equations import written_out
 from bayesreport.regression.evaluation import log_likelihoods
+from bayesreport.regression.expectation import expectations
 from bayesreport.regression.families import family_of
 from bayesreport.regression.links import LINKS
 from bayesreport.stats.arrays import Floats, Ints, spread_out
@@ -197,5 +198,6 @@ def with_regression(source: Any, fit: Fit) -> Fit:
         regression, chosen = _regression(source, fit.posterior), spread_out(theirs[0].size, 20)
         (ours,) = log_likelihoods(regression, Sample(fit.posterior, chosen))
         if np.allclose(ours, theirs.reshape(len(theirs), -1)[:, chosen], 1e-5, 1e-6):
-            return replace(fit, model=written_out(fit.model, regression), regression=regression)
-    return fit
+            model, expected = written_out(fit.model, regression), expectations(regression)
+            return replace(fit, model=model, regression=regression, expectations=expected)
+    return replace(fit, expectations=Reason("not_a_known_regression"))

@@ -25,7 +25,7 @@ def _indices(node: Any) -> Iterator[tuple[int, Any]]:
     yield from zip(axes, given, strict=True) if len(axes) == len(given) else ()
 
 
-def _lookups(model: Any) -> Iterator[tuple[str, int, Ints]]:
+def lookups(model: Any) -> Iterator[tuple[str, int, Ints]]:
     """Each variable that a vector of whole numbers indexes, with the axis and that vector."""
     named = {*model.free_RVs, *model.deterministics}
     for node in ancestry([*model.basic_RVs, *model.potentials]):
@@ -44,7 +44,7 @@ def _lookups(model: Any) -> Iterator[tuple[str, int, Ints]]:
 def groupings(model: Any, fit: Fit) -> dict[str, Factor]:
     """By the name of the dimension that is indexed. The longest index stands for the rows."""
     found: dict[str, Factor] = {}
-    for name, axis, codes in _lookups(model):
+    for name, axis, codes in lookups(model):
         stored = fit.dimensions.get(name, ())
         own = (model.named_vars_to_dims.get(name) or stored or [None] * (axis + 1))[axis]
         if own in stored:
@@ -81,7 +81,7 @@ def _around(
 def group_effects(model: Any, priors: tuple[Prior, ...], draws: Draws) -> tuple[GroupEffect, ...]:
     """Only vectors that rows are assigned to, or that are the true values in a meta-analysis."""
     named = [*model.free_RVs, *model.deterministics]
-    used = {name for name, _, codes in _lookups(model) if len(np.unique(codes)) < len(codes)}
+    used = {name for name, _, codes in lookups(model) if len(np.unique(codes)) < len(codes)}
     used |= {
         unwrapped(arguments(rv)[0], named).name for rv in model.observed_RVs if has_known_errors(rv)
     }

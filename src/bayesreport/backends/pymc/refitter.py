@@ -13,6 +13,7 @@ from bayesreport.backends.pymc.bambi_regression import with_regression
 from bayesreport.backends.pymc.completion import compare, derive, with_samplers
 from bayesreport.backends.pymc.describe import element_names
 from bayesreport.backends.pymc.distributions import in_pymc
+from bayesreport.backends.pymc.expectation import expectations
 from bayesreport.backends.pymc.live import PymcModel, quietly
 from bayesreport.backends.pymc.reshaping import unsimulable
 from bayesreport.backends.pymc.variants import Replacements, fingerprint
@@ -181,5 +182,7 @@ def complete_from_pymc(tree: Any, fit: Fit, model: Any) -> LoadedFit:
     fit = replace(fit, log_prior=fit.log_prior or marginal_log_prior(fit))
     if isinstance(source, BambiModel):
         fit = with_regression(source.source, fit)
+    else:
+        fit = replace(fit, expectations=expectations(source.graph, fit))
     assert fit.model is not None
     return LoadedFit(fit, comparison, gaps, PymcRefitter(source, fit, fit.model))

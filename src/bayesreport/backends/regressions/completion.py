@@ -22,6 +22,7 @@ from bayesreport.regression.censoring import censored_alike
 from bayesreport.regression.density import log_priors
 from bayesreport.regression.design import Sample
 from bayesreport.regression.equations import written_out
+from bayesreport.regression.expectation import expectations
 from bayesreport.regression.parameters import Parameters
 from bayesreport.stats.arrays import Floats, spread_out
 from bayesreport.stats.predictive import replicate_count
@@ -30,7 +31,9 @@ from bayesreport.stats.predictive import replicate_count
 def undescribed(fit: Fit, reason: Reason) -> LoadedFit:
     """The fit as it was read, with its formula."""
     gaps = lacking(reason, "log_lik", "replicates", "runs")
-    return LoadedFit(fit, Consistency(untested=reason, in_fit=True), gaps)
+    return LoadedFit(
+        replace(fit, expectations=reason), Consistency(untested=reason, in_fit=True), gaps
+    )
 
 
 def _outcome(
@@ -42,13 +45,17 @@ def _outcome(
 ) -> Outcome:
     rows, numbers = response.own(regression.data), own_numbers(response.categories)
     observed, alike = response.observed(rows), None if response.weights else made
+    survival = None
     if response.censoring and alike is not None:
-        alike = censored_alike(alike, observed, response.censoring(rows), rng)
+        alike = censored_alike(alike, observed, sides := response.censoring(rows), rng)
+        if set(sides.tolist()) == {0, 1}:
+            survival = (sides == 0, made[:, spread_out(made.shape[1], 30)])
     return replace(
         known,
         observed=recoded(np.array(observed, float), numbers),
         replicated=None if alike is None else recoded(alike, numbers),
         categories=response.categories * (numbers is None),
+        survival=survival,
         stored_loo=None,
         derived=True,
         own_log_lik=False,
@@ -90,7 +97,7 @@ def complete(
         bare = replace(fit, model=None, outcomes=(), phrases={}, known_errors=False)
         return LoadedFit(bare, found, lacking(Reason("model_differs"), "runs"))
     model, parameters = written_out(fit.model, regression), Parameters(regression)
-    fit = replace(fit, model=model, regression=regression)
+    fit = replace(fit, model=model, regression=regression, expectations=expectations(regression))
     if any(outcome.unlike == "imputed" for outcome in fit.outcomes):
         return LoadedFit(
             fit, found, lacking(Reason("first_imputation"), "log_lik", "replicates", "runs")

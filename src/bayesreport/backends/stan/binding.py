@@ -32,9 +32,11 @@ class BoundProgram:
     factors: dict[str, Factor] = field(default_factory=dict)
     levels: dict[str, tuple[str, ...]] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The columns of the table that each array of the data came from."""
 
 
-def _index_sizes(bare: StanModel) -> dict[str, str | None]:
+def index_sizes(bare: StanModel) -> dict[str, str | None]:
     """The data that index parameters, and the size of the axis that each indexes."""
     sizes: dict[str, str | None] = {}
     for base, indices in lookups(bare):
@@ -133,7 +135,7 @@ def bind(
     bare: StanModel, source: Source, options: DataTable, name: str, outcomes: bool = True
 ) -> BoundProgram:
     """With `outcomes` false, the outcome is never read, and need not be there."""
-    flow, indices = bare.flow, _index_sizes(bare)
+    flow, indices = bare.flow, index_sizes(bare)
     skipped = set() if outcomes else bare.outcome_data
     if unknown := [key for key in (*options.columns, *options.constants) if key not in flow.data]:
         raise ReportError(
@@ -223,9 +225,9 @@ class _Binder:
         for condition in map(table.require, self.options.conditions):
             factors.setdefault(condition, self._factor(condition))
         data = conform(data, flow, table.source, self.skipped)
-        return BoundProgram(
-            StanModel(self.bare.program, self.bare.code, data), factors, levels, labels
-        )
+        origins = {name: tuple(self._columns(name)) for name in arrays if name not in self.skipped}
+        stan = StanModel(self.bare.program, self.bare.code, data)
+        return BoundProgram(stan, factors, levels, labels, origins)
 
     def _columns(self, name: str) -> list[str]:
         if name not in self.options.columns and self.table.find(name) is None:

@@ -11,13 +11,13 @@ from bayesreport.backends.stan.binding import BoundProgram, variable_levels
 from bayesreport.backends.stan.derive import Deriver
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.exactness import is_distribution
+from bayesreport.backends.stan.expectation import expectations
 from bayesreport.backends.stan.flow import RANDOM
 from bayesreport.backends.stan.outcomes import adopt_own, as_stored, derive
 from bayesreport.backends.stan.rounding import project
-from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.structure import has_known_errors, lookups
+from bayesreport.backends.stan.values import by_draw, parameter_values
 from bayesreport.errors import NotDerivable
-from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Factor, Fit
 from bayesreport.fits.provenance import Consistency
 from bayesreport.language import syntax as s
@@ -25,29 +25,6 @@ from bayesreport.model.families import FAMILIES
 from bayesreport.reasons import Gaps, Reason, lacking
 from bayesreport.stats.arrays import Floats
 from bayesreport.workers import Workers
-
-
-def by_draw(draws: Draws, variable: str) -> Floats:
-    """A variable shaped (draw, ...), chain after chain."""
-    array = draws.array(variable)
-    return np.moveaxis(array.reshape(*array.shape[:-2], -1), -1, 0)
-
-
-def parameter_values(stan: StanModel, draws: Draws) -> tuple[dict[str, Floats], tuple[str, ...]]:
-    """The draws of the program's parameters, and the parameters that are absent or another size."""
-    values, missing = {}, []
-    for name, type in stan.flow.parameters.items():
-        shape = stan.constants.shape(type)
-        if type.base == "tuple" or "complex" in type.base:
-            continue
-        if name in draws.variables:
-            values[name] = by_draw(draws, name)
-        if shape is not None and 0 in shape:
-            continue
-        absent = name not in values and (shape is not None or not type.shape or not stan.missing)
-        if absent or (name in values and shape is not None and values[name].shape[1:] != shape):
-            missing.append(name)
-    return values, tuple(missing)
 
 
 def complete(
@@ -82,7 +59,9 @@ def complete(
     if normalised := _normalised(deriver):
         described = replace(described, model=describe(stan, normalised))
     gaps: Gaps = {}
-    return LoadedFit(derive(described, bound, deriver, seed, gaps), comparison, gaps)
+    derived = derive(described, bound, deriver, seed, gaps)
+    expected = expectations(derived, bound, workers)
+    return LoadedFit(replace(derived, expectations=expected), comparison, gaps)
 
 
 def _groupings(bound: BoundProgram) -> dict[str, Factor]:

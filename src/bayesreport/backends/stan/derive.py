@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from bayesreport.backends.stan import engine
+from bayesreport.backends.stan.constants import Data
 from bayesreport.backends.stan.data import to_json
 from bayesreport.backends.stan.engine import Values
 from bayesreport.backends.stan.rewrite import Product, Rewrite, jacobian_only
@@ -50,11 +51,13 @@ class Deriver:
     stan: StanModel
     values: Values
     workers: Workers
+    other_data: Data | None = None
+    """In place of the program's own."""
 
     @cached_property
     def data(self) -> str:
         """The data, as the engine takes them."""
-        return to_json(self.stan.data)
+        return to_json(self.other_data or self.stan.data)
 
     @cached_property
     def _few(self) -> Values:
@@ -136,6 +139,13 @@ class Deriver:
         if len(gaps) < min(2, len(whole)) or not np.ptp(gaps) <= slack:
             raise NotDerivable(Reason("terms_do_not_add_up"))
         return -float(np.median(gaps))
+
+    def expected(self, outcome: str, rows: int, categories: int) -> Iterator[Floats]:
+        """Some draws at a time, shaped (category, row, draw)."""
+        width = rows * max(1, categories)
+        rewrite = Rewrite(self.stan, "expected", {outcome: width}, (1, categories))
+        for _, found in self._chunks(rewrite, self.values, width, 1):
+            yield found.reshape(len(found), rows, -1).T
 
     def _for(self, outcome: str, product: Product) -> Rewrite:
         return Rewrite(self.stan, product, {outcome: self.sizes[outcome]})

@@ -8,7 +8,7 @@ import numpy as np
 from bayesreport.backends.refitter import Simulation
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.binding import BoundProgram, variable_levels
-from bayesreport.backends.stan.completion import complete, parameter_values
+from bayesreport.backends.stan.completion import complete
 from bayesreport.backends.stan.data import to_json
 from bayesreport.backends.stan.derive import Deriver
 from bayesreport.backends.stan.describe import describe
@@ -20,6 +20,7 @@ from bayesreport.backends.stan.outcomes import require_alike
 from bayesreport.backends.stan.rounding import project
 from bayesreport.backends.stan.simulate import draw_priors
 from bayesreport.backends.stan.stan_model import StanModel
+from bayesreport.backends.stan.values import parameter_values
 from bayesreport.backends.stan.variants import with_priors
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.columns import fit_from_columns

@@ -11,7 +11,7 @@ from typing import Literal
 
 from bayesreport.backends.stan.stan_model import StanModel
 from bayesreport.backends.stan.terms import Density, Term, density_of
-from bayesreport.backends.stan.variates import SCALAR_ONLY, Scalar, simulation, variate
+from bayesreport.backends.stan.variates import MEANS, SCALAR_ONLY, Scalar, simulation, variate
 from bayesreport.errors import NotDerivable
 from bayesreport.language import syntax as s
 from bayesreport.language.parser import parse_program
@@ -19,8 +19,9 @@ from bayesreport.language.printer import show, show_program
 from bayesreport.model.families import FAMILIES
 from bayesreport.reasons import Reason
 
-Product = Literal["count", "log_lik", "observed", "replicate", "mass"]
-"""`mass` is the probability that enumerating a user's discrete density reaches. It should be 1."""
+Product = Literal["count", "log_lik", "observed", "replicate", "mass", "expected"]
+"""`mass` is the probability that enumerating a user's discrete density reaches. It should be 1.
+`expected` is each observation's mean or, with a `support`, the probability of each category."""
 
 _HELPERS = parse_program("""functions {
 vector br_reals(real x, int n) { return rep_vector(x, n); }
@@ -193,6 +194,12 @@ class Rewrite:
         if setup and self.product == "count":
             return f"{{ {setup[0]} {at} += br_n; }}"
         vectors = [arg.replace("[br_i]", "") for arg in args]
+        if setup and self.product == "expected" and not self.support[1]:
+            expected = MEANS[density.family].format(*vectors)
+            # Whole vectors are far quicker, where the mean has no product of two of them.
+            if vectors != args and not set("*/") & set(MEANS[density.family]):
+                whole = f"br_out[({at} + 1):({at} + br_n)] = br_reals({expected}, br_n);"
+                return f"{{ {' '.join(setup)} {whole} {at} += br_n; }}"
         if (
             setup
             and self.product == "replicate"
@@ -209,6 +216,11 @@ class Rewrite:
         return f"{{ {' '.join(setup)} for (br_i in 1:br_n) {{ {record} }} }}" if setup else record
 
     def _record(self, scalar: Scalar, at: str) -> str:
+        if self.product == "expected":
+            categories = range(1, (self.support[1] or 0) + 1)
+            means = [f"exp({scalar.log_density(str(k))})" for k in categories]
+            means = means or [MEANS[scalar.family].format(*scalar.args)]
+            return " ".join(f"{at} += 1; br_out[{at}] = {each};" for each in means)
         if self.product in ("replicate", "mass"):
             return f"{at} += 1; {self._simulate(scalar, f'br_out[{at}]')}"
         value = f"br_one * ({scalar.y})" if self.product == "observed" else scalar.log_density()

@@ -23,6 +23,22 @@ _SUBSTITUTES = {
     "loglogistic": "exp(logistic_rng(log({0}), inv({1})))",
     "pareto": "(({0}) * exp(exponential_rng({1})))",
 }
+# For a binomial outcome it is the probability.
+MEANS = {
+    **dict.fromkeys(("normal", "double_exponential", "logistic", "bernoulli", "poisson"), "{0}"),
+    **dict.fromkeys(("neg_binomial_2", "beta_proportion"), "{0}"),
+    **dict.fromkeys(("poisson_log", "neg_binomial_2_log"), "exp({0})"),
+    **dict.fromkeys(("student_t", "binomial"), "{1}"),
+    **dict.fromkeys(("gamma", "neg_binomial"), "1.0 * ({0}) / ({1})"),
+    "bernoulli_logit": "inv_logit({0})",
+    "binomial_logit": "inv_logit({1})",
+    "beta": "1.0 * ({0}) / (({0}) + ({1}))",
+    "beta_binomial": "1.0 * ({1}) / (({1}) + ({2}))",
+    "lognormal": "exp(({0}) + square({1}) / 2)",
+    "exponential": "inv({0})",
+    "weibull": "({1}) * exp(lgamma(1 + inv({0})))",
+}
+CATEGORICAL = ("ordered_logistic", "ordered_probit", "categorical", "categorical_logit")
 _LATENT = {"ordered_logistic": "logistic", "ordered_probit": "normal"}
 SCALAR_ONLY = frozenset(("categorical", "categorical_logit", *_SUBSTITUTES, *_LATENT))
 
