@@ -1,6 +1,7 @@
 """The names of quantities, and help with a mistyped name."""
 
 import difflib
+import re
 from collections.abc import Collection
 
 
@@ -25,3 +26,10 @@ def level_name(value: object) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     return f"{value:z.15g}" if isinstance(value, float) else str(value)
+
+
+def article(noun: str) -> str:
+    """With `a` or `an`."""
+    return (
+        f"{'an' if re.match('[aeio]|u[mnpl](?!i)|LKJ|hour', noun, re.IGNORECASE) else 'a'} {noun}"
+    )

@@ -55,7 +55,8 @@ Look = Annotated[
         "--set",
         metavar="KEY=VALUE",
         help="A key of [output]: paper, figure_width, figure_formats, dpi, greyscale, prefix, "
-        "short_methods, blind, bibliography, csl or templates. Repeatable.",
+        "short_methods, group_figure, numbers, decimals, blind, "
+        "bibliography, csl or templates. Repeatable.",
     ),
 ]
 Force = Annotated[

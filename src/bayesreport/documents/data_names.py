@@ -6,19 +6,14 @@ from dataclasses import replace
 from markupsafe import Markup
 
 from bayesreport.documents import numbers
-from bayesreport.documents.markup import article, english, escape
+from bayesreport.documents.markup import english, escape
 from bayesreport.documents.page import Page
 from bayesreport.documents.phrases import Phrases
-from bayesreport.evidence.columns import is_number
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.term_names import words
 from bayesreport.model.terms import Term
 from bayesreport.names import level_name
 
-_VAGUE = frozenset(
-    "yes no true false high low medium mid other none na small large before after male female "
-    "pre post early late old new young short long left right on off".split()
-)
 _MOST_NAMED = 4
 
 
@@ -56,22 +51,11 @@ class DataNames:
 
     def condition(self, level: str, column: str, short: bool = False) -> Markup:
         """A level, with its column where it means nothing alone. `short` is for a later mention."""
-        note, text = self._columns.note(column), escape(self.level(level, column))
-        number = is_number(level)
-        plain = not number and len(level) > 1 and level.lower() not in _VAGUE
-        if level in note.levels or plain or (short and (note.unit or not number)):
-            return text
-        if not note.label:
-            return Markup(f"{self.column(column)}\u00a0=\u00a0{text}")
-        if number and note.unit:
-            return Markup(f"{escape(article(note.label))} of {text}")
-        code = number or len(level) == 1
-        return Markup(f"{self.column(column)} {text if code else f'({text})'}")
+        return self._phrases.unfenced(self._labels.fenced.columns.condition(column, level, short))
 
     def at(self, level: str, column: str, short: bool = False) -> Markup:
         """The same with its preposition."""
-        number = is_number(level) and level not in self._columns.note(column).levels
-        return Markup(f"{'at' if number else 'for'} {self.condition(level, column, short)}")
+        return self._phrases.unfenced(self._labels.fenced.columns.at(column, level, short))
 
     def groups(self, count: int, column: str) -> Markup:
         """`18 participants`, or `18 levels of id`."""

@@ -72,13 +72,6 @@ def capital(value: object) -> Markup:
     return Markup(text[:1].upper() + text[1:])
 
 
-def article(noun: str) -> str:
-    """With `a` or `an`."""
-    return (
-        f"{'an' if re.match('[aeio]|u[mnpl](?!i)|LKJ|hour', noun, re.IGNORECASE) else 'a'} {noun}"
-    )
-
-
 def lines(items: Iterable[str]) -> str:
     """Plain text for a listing, one item to a line."""
     return "\n".join(items)

@@ -4,8 +4,10 @@ import contextlib
 import io
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from bayesreport.documents.html import data_url
+from bayesreport.documents.page_gaps import without_gaps
 from bayesreport.errors import MissingProgram
 from bayesreport.figures.fonts import font_folder, spelt_out
 
@@ -46,5 +48,9 @@ def to_pdfs(pages: Sequence[str]) -> list[bytes]:
         for family, name, weight, style in _FACES
     )
     sheet = weasyprint.CSS(string=faces, font_config=fonts, url_fetcher=fetcher)
-    documents = (weasyprint.HTML(string=laid_out(page), url_fetcher=fetcher) for page in pages)
-    return [bytes(each.write_pdf(stylesheets=[sheet], font_config=fonts)) for each in documents]
+
+    def render(page: str) -> Any:
+        html = weasyprint.HTML(string=page, url_fetcher=fetcher)
+        return html.render(stylesheets=[sheet], font_config=fonts)
+
+    return [bytes(without_gaps(laid_out(page), render).write_pdf()) for page in pages]

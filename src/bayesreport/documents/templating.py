@@ -24,7 +24,7 @@ from bayesreport.errors import ReportError
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.record import Evidence
 from bayesreport.evidence.term_names import words
-from bayesreport.names import level_name
+from bayesreport.names import article, level_name
 from bayesreport.project.schema import Project
 from bayesreport.project.starter import toml_key
 from bayesreport.version import __version__
@@ -42,8 +42,9 @@ _FILTERS = (
         numbers.ess,
         numbers.bayes_factor,
     ),
-    *(markup.join, markup.english, markup.sentence, markup.capital, markup.article, markup.lines),
+    *(markup.join, markup.english, markup.sentence, markup.capital, markup.lines),
     markup.worded,
+    article,
     level_name,
 )
 

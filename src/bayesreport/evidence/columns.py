@@ -4,13 +4,22 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from bayesreport.names import level_name
+from bayesreport.names import article, level_name
 from bayesreport.project.schema import ColumnNote
 
 _COUNTED_UNITS = re.compile(
     "(year|month|week|day|hour|minute|second|point|unit|degree|metre|meter|mile|gram|litre|SD|pound|dollar|euro|step|visit|trial|cylinder|gear)s"
 )
+_VAGUE = frozenset(
+    "yes no true false high low medium mid other none na small large before after male female "
+    "pre post early late old new young short long left right on off".split()
+)
 _NOTHING = ColumnNote.model_construct()
+
+
+def _capital(label: str) -> str:
+    """`pH` keeps its case."""
+    return label[:1].upper() + label[1:] if label.partition(" ")[0].islower() else label
 
 
 def is_number(level: str) -> bool:
@@ -39,10 +48,7 @@ class Columns:
     def heading(self, name: str) -> str:
         """At the start of a cell or an axis. A column's own name keeps its case."""
         label = self.note(name).label
-        lower = label and label.split()[0].islower()
-        return (
-            label[0].upper() + label[1:] if label and lower else label or self.bound.get(name, name)
-        )
+        return _capital(label) if label else self.bound.get(name, name)
 
     def unit(self, name: str) -> str | None:
         """None where the author gives none."""
@@ -81,3 +87,25 @@ class Columns:
         if label := self.note(name).levels.get(level):
             return label
         return self.amount(name if unit else "", level) if is_number(level) else level
+
+    def level_heading(self, name: str, level: str, unit: bool = True) -> str:
+        """The same at the start of a cell. A level's own name keeps its case."""
+        text = self.level(name, level, unit)
+        return _capital(text) if level in self.note(name).levels else text
+
+    def condition(self, name: str, level: str, short: bool = False) -> str:
+        """A level, with its column where it means nothing alone. `short` is for a later mention."""
+        note, text, number = self.note(name), self.level(name, level), is_number(level)
+        plain = not number and len(level) > 1 and level.lower() not in _VAGUE
+        if level in note.levels or plain or (short and (note.unit or not number)):
+            return text
+        if not note.label:
+            return f"{self.text(self.bound.get(name, name))}\u00a0=\u00a0{text}"
+        if number and note.unit:
+            return f"{article(note.label)} of {text}"
+        return f"{note.label} {text if number or len(level) == 1 else f'({text})'}"
+
+    def at(self, name: str, level: str, short: bool = False) -> str:
+        """The same with its preposition."""
+        number = is_number(level) and level not in self.note(name).levels
+        return f"{'at' if number else 'for'} {self.condition(name, level, short)}"

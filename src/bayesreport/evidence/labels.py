@@ -91,7 +91,7 @@ class Labels:
         """The same with its unit, for an axis or a row."""
         column = name not in self.names.terms and self.columns.unit(name)
         unit = self.project.about(name).unit or column or None
-        unit = {"percent": "%", "percentage points": "%\u00a0points"}.get(unit or "", unit)
+        unit = "%" if unit == "percent" else unit
         return f"{self.text(name)} ({unit})" if unit else self.text(name)
 
     def run(self, request: Request | None) -> str | None:

@@ -136,18 +136,17 @@ class TermNames:
                 if effect.null
                 else "difference"
             )
+        named = own.condition(name, effect.level or "") != own.level(name, effect.level or "")
         text = _say(
             "effects",
             kind,
             predictor=own.text(name),
-            level=own.level(name, effect.level or ""),
-            reference=own.level(name, effect.reference or ""),
+            at=own.at(name, effect.level or ""),
+            reference=own.condition(name, effect.reference or "", named),
             step=own.per(name, effect.step or 1),
         )
         if effect.given:
-            given = " and ".join(
-                f"{own.text(n)} {own.level(n, at)}" for n, at in effect.given.items()
-            )
+            given = " and ".join(own.at(n, at) for n, at in effect.given.items())
             first = own.level(next(iter(effect.given)), effect.given_reference or "")
             text = _say(
                 "effects",
@@ -162,7 +161,7 @@ class TermNames:
                 "outcome" if effect.category is None else "category",
                 name=text,
                 outcome=own.text(effect.outcome),
-                category=own.level(effect.outcome, effect.category or ""),
+                category=own.condition(effect.outcome, effect.category or ""),
             )
         first_groups = next(e.groups for e in self.listed_effects if e.outcome == effect.outcome)
         return (

@@ -10,14 +10,27 @@ from bayesreport.figures.sheet import Panel, Sheet
 from bayesreport.figures.style import FAINT, INK
 from bayesreport.results.effect_plots import Forest, Plot
 from bayesreport.results.quantities import Estimate
+from bayesreport.stats.arrays import Floats
 
 _ROUND = ((1, 1.2, 1.5, 2, 3, 5, 7, 8), (1, 1.5, 2, 3, 5, 7), (1, 2, 5), (1, 3), (1,))
 
 
-def _means(sheet: Sheet, panel: Panel, plot: Plot, factor: float) -> None:
+def _logarithmic(low: float, high: float, most: int) -> list[tuple[float, str]]:
+    """Round values between two logarithms."""
+    powers = range(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1)
+    fine = [1 + k * 10.0 ** math.floor(math.log10((high - low) / 2)) for k in range(-20, 21)]
+    choices = [fine, fine[::2], fine[::5]] if high - low < 0.7 else []
+    choices += [[m * 10.0**p for p in powers for m in each] for each in _ROUND]
+    choices += [[10.0**p for p in powers if p % (1 + len(powers) // 5) == 0]]
+    inside = ([v for v in each if v > 0 and low <= math.log(v) <= high] for each in choices)
+    ticks = next(each for each in inside if len(each) <= most)
+    return [(math.log(value), f"{value:,.6g}") for value in ticks]
+
+
+def _means(sheet: Sheet, panel: Panel, plot: Plot, drawn: Floats) -> None:
     count, names = len(plot.series), sheet.labels.columns
     at = np.array(plot.levels, float) if plot.numeric else np.arange(len(plot.levels), dtype=float)
-    for series, values in enumerate(plot.values * factor):
+    for series, values in enumerate(drawn):
         if plot.numeric:
             panel.axes.fill_between(at, *values[1:], color=sheet.colour(series), alpha=0.18, lw=0)
             panel.axes.plot(at, values[0], **sheet.line(series))
@@ -28,12 +41,12 @@ def _means(sheet: Sheet, panel: Panel, plot: Plot, factor: float) -> None:
         panel.axes.set_xlim(at[0], at[-1])
     else:
         panel.axes.set_xlim(-0.5, len(at) - 0.5)
-        texts = (names.level(plot.predictor, each, False) for each in plot.levels)
+        texts = (names.level_heading(plot.predictor, each, False) for each in plot.levels)
         panel.categories = list(zip(at.tolist(), texts, strict=True))
     panel.below = names.titled(plot.predictor)
 
 
-def effect_means(sheet: Sheet, plots: Sequence[Plot], axis: str, percent: bool) -> None:
+def effect_means(sheet: Sheet, plots: Sequence[Plot], axis: str, percent: bool, log: bool) -> None:
     """A panel for each predictor, on one scale. The plots share their series."""
     first, factor = plots[0], 100 if percent else 1
     columns = 2 if len(plots) == 4 else 3
@@ -41,23 +54,19 @@ def effect_means(sheet: Sheet, plots: Sequence[Plot], axis: str, percent: bool) 
         [""] * len(plots), columns, 1.65 if len(plots) <= 3 else 1.3, y=axis, widest=3.6
     )
     for panel, plot in zip(panels, plots, strict=True):
-        _means(sheet, panel, plot, factor)
+        _means(sheet, panel, plot, np.log(plot.values) if log else plot.values * factor)
     limits = np.array([panel.axes.get_ylim() for panel in panels])
     low, high = limits.min(), limits.max()
     for panel in panels:
         panel.axes.set_ylim((max(low, -2), min(high, 102)) if percent else (low, high))
+        panel.marks = _logarithmic(low, high, 6) if log else None
     kinds = {plot.numeric for plot in plots}
     for series, level in enumerate(first.series if first.by else ()):
         look = sheet.mark(series) if False in kinds else {}
         look |= sheet.line(series) if True in kinds else {}
-        name, text = str(first.by), sheet.labels.columns.level(str(first.by), level)
-        named = level in sheet.labels.columns.note(name).levels
-        sheet.key(
-            text[:1].upper() + text[1:]
-            if named
-            else f"{sheet.labels.columns.heading(name)}: {text}",
-            **look,
-        )
+        name, own = str(first.by), sheet.labels.columns
+        text, named = own.level_heading(name, level), level in own.note(name).levels
+        sheet.key(text if named else f"{own.heading(name)}: {text}", **look)
 
 
 def _limits(estimates: Sequence[Estimate]) -> np.ndarray:
@@ -75,14 +84,7 @@ def effect_ratios(
     low, high = min(values.min(), 0), max(values.max(), 0)
     low, high = low - (high - low) / 20, high + (high - low) / 20
     panel.axes.set_xlim(low, high)
-    powers = range(math.floor(low / math.log(10)), math.ceil(high / math.log(10)) + 1)
-    fine = [1 + k * 10.0 ** math.floor(math.log10((high - low) / 2)) for k in range(-20, 21)]
-    choices = [fine, fine[::2], fine[::5]] if high - low < 0.7 else []
-    choices += [[m * 10.0**p for p in powers for m in each] for each in _ROUND]
-    choices += [[10.0**p for p in powers if p % (1 + len(powers) // 5) == 0]]
-    inside = ([v for v in each if v > 0 and low <= math.log(v) <= high] for each in choices)
-    ticks = next(each for each in inside if len(each) <= 7)
-    panel.categories = [(math.log(value), f"{value:.6g}") for value in ticks]
+    panel.categories = _logarithmic(low, high, 7)
 
 
 def forest(
@@ -90,7 +92,8 @@ def forest(
 ) -> None:
     """The observed estimates, and under them the model's."""
     (panel,) = sheet.grid([""], height=0.5, x=axis)
-    count, panel.rows = len(studies.names), [*studies.names, *names]
+    own = [sheet.labels.columns.level_heading(studies.grouping, each) for each in studies.names]
+    count, panel.rows = len(own), [*own, *names]
     panel.axes.axvspan(model[0].lower, model[0].upper, color=FAINT, alpha=0.6, lw=0)
     marks.zero_line(panel.axes)
     marks.intervals(

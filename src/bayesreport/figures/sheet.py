@@ -16,7 +16,7 @@ from bayesreport.evidence.labels import Labels
 from bayesreport.figures import lettering, style
 from bayesreport.figures.fonts import spelt_out
 
-_EDGE, _GAP = 0.04, 0.19
+_EDGE, _GAP, _SLANTED = 0.04, 0.19, 1.1
 
 
 @dataclass
@@ -28,6 +28,8 @@ class Panel:
     rows: Sequence[str] | None = None
     """Labels for the positions 0, 1, ... of the y axis, from the top. Empty for no y axis."""
     categories: Sequence[tuple[float, str]] | None = None
+    marks: Sequence[tuple[float, str]] | None = None
+    """Labels for chosen positions of the y axis."""
     whole: bool = False
     """The x axis takes whole numbers only."""
     below: str = ""
@@ -105,9 +107,9 @@ class Sheet:
             max(map(lettering.height, titles[start : start + columns])) + 0.08
             for start in range(0, len(panels), columns)
         ]
-        ticks = max(self._label_x(panel, width) for panel in panels)
+        ticks = [self._label_x(panel, width) for panel in panels]
         names = [self._wrap(panel.below, width + _GAP / 2) for panel in panels]
-        below = ticks + 0.1 + max(map(lettering.height, names))
+        below = max(ticks) + 0.1 + max(map(lettering.height, names))
         x_label = self._wrap(self._x_label, self._width - left - before[0] - _GAP)
         legend, foot = self._legend(), lettering.height(x_label) + _EDGE
         total = legend + sum(above) + len(above) * (self._height + below) + foot
@@ -121,7 +123,7 @@ class Sheet:
             )
             panel.axes.set_title(title, loc="left")
             if names[index]:
-                place = ((x + width / 2) / self._width, (y - ticks - 0.09) / total)
+                place = ((x + width / 2) / self._width, (y - ticks[index] - 0.09) / total)
                 self.figure.text(*place, names[index], ha="center", va="top")
         middle = (left + before[0] + self._width - spare - _GAP) / 2 / self._width
         self.figure.text(middle, _EDGE / total, x_label, ha="center", va="bottom")
@@ -141,6 +143,8 @@ class Sheet:
         if panel.rows is None:
             limits = axes.get_ylim()
             values, labels = lettering.ticks(limits, 3 if self._height < 1.5 else 5, False)
+            if panel.marks is not None:
+                values, labels = [at for at, _ in panel.marks], [text for _, text in panel.marks]
             axes.set_yticks(values, labels)
             axes.set_ylim(limits)
         else:
@@ -162,7 +166,10 @@ class Sheet:
         axes.xaxis.set_label_coords(0, 0)
         if panel.categories is not None:
             values = [value for value, _ in panel.categories]
-            labels = [self._wrap(text, width / len(values) - 0.03) for _, text in panel.categories]
+            room, texts = width / len(values) - 0.03, [text for _, text in panel.categories]
+            if any(lettering.width(word) > room for text in texts for word in text.split(" ")):
+                return self._slant(axes, values, texts)
+            labels = [self._wrap(text, room) for text in texts]
         else:
             for most in range(min(7, int(width * 3.2)), 0, -1):
                 values, labels = lettering.ticks(limits, most, panel.whole)
@@ -178,6 +185,15 @@ class Sheet:
         axes.set_xticks(values, labels)
         axes.set_xlim(limits)
         return max(map(lettering.height, labels), default=0)
+
+    def _slant(self, axes: Axes, values: list[float], texts: list[str]) -> float:
+        """For labels that would have to be broken within a word. Returns their height."""
+        labels, limits = [self._wrap(text, _SLANTED) for text in texts], axes.get_xlim()
+        axes.set_xticks(
+            values, labels, rotation=50, ha="right", va="center", rotation_mode="anchor"
+        )
+        axes.set_xlim(limits)
+        return max(0.77 * lettering.width(each) + 0.33 * lettering.height(each) for each in labels)
 
     def _legend(self) -> float:
         """Draw the legend, and return its height."""

@@ -62,7 +62,9 @@ def _priors(fit: Fit, project: Project) -> Fit:
         if note.distribution is None:
             continue
         if name == EVERY_OTHER:
-            raise ReportError('[priors."*"] gives a reason for the other priors, and no distribution.')
+            raise ReportError(
+                '[priors."*"] gives a reason for the other priors, and no distribution.'
+            )
         if model.priors:
             raise ReportError(
                 f"[priors.{name}] declares a distribution, but the model states its own priors."

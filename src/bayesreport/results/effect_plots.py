@@ -41,6 +41,11 @@ class Plot:
     turning: bool
     """It is one curve that a step describes poorly."""
 
+    @property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest value drawn."""
+        return float(self.values.min()), float(self.values.max())
+
     def extreme(self, highest: bool) -> tuple[str, Interval]:
         """The level at which the first series is so, with its estimate and limits there."""
         place = int((np.argmax if highest else np.argmin)(self.values[0, 0]))
@@ -51,6 +56,7 @@ class Plot:
 class Forest:
     """The estimates of a meta-analysis, in increasing order."""
 
+    grouping: str
     names: Private[tuple[str, ...]]
     values: Private[Floats]
     """Rows of estimates, lower limits and upper limits, from the known errors."""
@@ -155,9 +161,9 @@ def forest(own: Expectation, analysis: Analysis) -> Forest | None:
     ):
         return None
     names = [str(k + 1) for k in range(len(own.rows))]
-    for each in (g for g in groupings[:1] if not g.weights):
-        names = [each.levels[k] for k in each.members(own.rows)[:, 0]]
+    column = next((g.name for g in groupings[:1] if g.name in own.rows), "")
+    names = list(map(level_name, own.rows[column].tolist())) if column else names
     reach = ndtri((1 + analysis.project.estimates.mass) / 2) * response.errors(own.rows)
     order = np.argsort(own.observed, stable=True)
     values = own.observed + np.outer([0, -1, 1], reach)
-    return Forest(tuple(names[k] for k in order), values[:, order])
+    return Forest(column, tuple(names[k] for k in order), values[:, order])

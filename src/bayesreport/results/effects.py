@@ -89,6 +89,13 @@ class Findings:
         return found if sum(len(b.rows) for b in found) > 1 else []
 
     @property
+    def headlines(self) -> list[str]:
+        """The names of the comparisons that the prose reports, or else of the overall means."""
+        blocks = (b for n in self.told for by in (None, *self.within[n]) for b in self.find(n, by))
+        found = [row.lead.name for block in blocks for row in block.rows if row.lead]
+        return found or [row.mean.name for b in self.find(None) for row in b.rows if row.mean]
+
+    @property
     def ratios(self) -> bool:
         """Whether a figure of them shows more than a sentence would, and can be read."""
         count = sum(bool(row.ratio) for block in self.tabled for row in block.leading)

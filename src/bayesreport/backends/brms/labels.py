@@ -76,7 +76,9 @@ def labels(fit: R, draws: Draws) -> dict[str, str]:
         found = {each.name: _coefficient(each, response) for each in coefficients(fit, draws)}
         found |= _thresholds(fit, response, draws)
     found |= _centred_intercepts(draws)
-    terms = group_terms(fit)
+    terms, pairs = group_terms(fit), sum(name.startswith("rescor_") for name in draws.names)
+    if pairs:
+        found["rescor"] = "the residual correlation" + " matrix" * (pairs > 1)
     for name in draws.names:
         if name.startswith("cor_") and name.count("__") == 2:
             group, one, other = name[4:].split("__")
