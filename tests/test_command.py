@@ -19,10 +19,9 @@ def test_build_writes_every_document_with_nothing_private(tmp_path):
     for name in DOCUMENTS:
         pdf = PdfReader(tmp_path / f"{name}.pdf")
         assert pdf.outline
-        assert fingerprint in "".join(page.extract_text() for page in pdf.pages)
-        assert all(
-            fingerprint in (tmp_path / f"{name}.{kind}").read_text() for kind in ("md", "html")
-        )
+        texts = [(tmp_path / f"{name}.{kind}").read_text() for kind in ("md", "html")]
+        texts.append("".join(page.extract_text() for page in pdf.pages))
+        assert {fingerprint in text for text in texts} == {name != "manuscript"}
     for file in filter(lambda path: path.is_file(), tmp_path.rglob("*")):
         private = (str(ROOT), str(tmp_path), f"/{getpass.getuser()}/")
         assert not any(text.encode() in file.read_bytes() for text in private), file

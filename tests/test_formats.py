@@ -166,8 +166,8 @@ def test_each_format_prints_the_numbers_of_the_evidence(read, evidence, name, fo
         row = "".join(f"{each[key]:.1f}" for key in ("point", "sd", "lower", "upper"))
         assert row.replace("-", "−") in text
         assert f"{each['rhat']:.3f}{int(each['ess_bulk']):,}" in text
-    assert f"{evidence['loo']['elpd']:.1f}".replace("-", "−") in text
-    assert evidence["fingerprint"][:16] in text
+    for fact in f"{evidence['loo']['elpd']:.1f}".replace("-", "−"), evidence["fingerprint"][:16]:
+        assert (fact in text) == (name == "appendix")
 
 
 @pytest.mark.parametrize("format", ["html", "docx"])

@@ -40,7 +40,9 @@ def report(name):
 def test_summaries_match_posterior(name):
     ours = report(name).quantities.set_index("quantity")
     theirs = [row for row in expected(name)["summary"] if row["variable"] != "lp__"]
-    assert set(ours.index) == {row["variable"] for row in theirs}
+    measured = report(name).record.measured
+    derived = {each.name for each in (*measured.effects, *measured.shares)}
+    assert set(ours.index) - derived == {row["variable"] for row in theirs}
     for column in [
         "mean",
         "median",
@@ -122,9 +124,7 @@ def test_a_bad_fit_says_so_first(name, words):
 
 def test_a_caution_reads_in_proportion():
     opening = results_opening(report("bambi"))
-    assert opening.startswith(
-        "R̂ exceeded 1.01 for 9 of 60 quantities (largest 1.021); a longer run is advisable."
-    )
+    assert opening.startswith("R̂ exceeded 1.01 for 9 of 60 quantities (largest 1.021). ")
     assert "interpreted" not in opening
 
 

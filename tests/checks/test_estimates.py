@@ -34,9 +34,7 @@ def test_a_quantity_that_is_0_or_1_is_a_probability():
 )
 def test_a_direction_is_given_only_where_either_sign_was_possible(sign, settings, directed):
     fit = fit_of({"q": sign * RNG.normal(9, 1, SHAPE)})
-    assert (
-        "of being" in texts(bayesreport.collect(fit, settings=settings))["manuscript"]
-    ) == directed
+    assert ("*pd*" in texts(bayesreport.collect(fit, settings=settings))["manuscript"]) == directed
 
 
 def test_the_table_is_complete_or_says_what_it_omits():
@@ -111,7 +109,7 @@ def test_an_unusual_tree_depth_is_in_the_methods(tmp_path, depth):
 def test_an_improper_prior_leaves_the_posterior_in_doubt(prior, warned):
     fit = fit_of({"q": RNG.normal(size=(2, 200))})
     report = bayesreport.collect(fit, settings={"priors": {"q": {"distribution": prior}}})
-    assert ("leave the posterior improper" in texts(report)["manuscript"]) == warned
+    assert ("leave the posterior improper" in texts(report)["appendix"]) == warned
 
 
 @pytest.mark.parametrize("share", [0, 0.2])

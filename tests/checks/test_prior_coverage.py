@@ -165,7 +165,7 @@ def test_a_prior_that_is_neither_effect_nor_scale_is_named_and_not_called_an_eff
     """
     data = {"N": 400, "y": np.random.default_rng(1).gamma(4, 0.25, 400).tolist()}
     written = texts(report(tmp_path, code, data))
-    assert "prior variants compared (other priors for `a` and `shape`)" in written["manuscript"]
+    assert "prior variants compared (other priors for `a` and `shape`)" in written["appendix"]
     assert "Estimates under other priors for `a` and `shape`." in written["appendix"]
     assert "effect prior" not in written["manuscript"] + written["appendix"]
 
@@ -179,7 +179,7 @@ def test_a_prior_that_is_given_by_name_is_asked_for_and_said_not_to_be_varied(tm
     """
     text = texts(report(tmp_path, code, {"N": 3, "y": [0.2, 1, -1]}))["manuscript"]
     assert "give the values that the prior of b refers to by name" in text
-    assert "No variant compared changed the prior of `b`." in text
+    assert "No variant changed the prior of `b`." in text
     assert "say how the outcome depends" not in text
 
 
@@ -218,7 +218,7 @@ def test_priors_that_were_all_wide_are_named_beside_others_that_were_not(tmp_pat
     x = rng.normal(size=100)
     data = {"N": 100, "x": x.tolist(), "y": (5 + x / 2 + rng.normal(size=100)).tolist()}
     text = texts(report(tmp_path, code, data))["manuscript"]
-    assert "Every prior tried for `a` was about ten or more times as wide" in text
+    assert "The priors tried for `a` were all about ten or more times as wide" in text
 
 
 def test_a_centred_intercept_that_the_fit_does_not_store_is_seen_to_have_wide_priors():

@@ -40,7 +40,7 @@ def test_a_pass_on_a_binary_outcomes_mean_says_that_no_single_probability_was_ex
     outcome = Outcome(name="y", prior_replicated=simulated)
     report = bayesreport.collect(fit_of({"b": rng.normal(size=(4, 250))}, outcomes=(outcome,)))
     said = "of the scale was 0% for the mean of `y` (limit 40%). The probabilities"
-    assert said in texts(report)["manuscript"]
+    assert said in texts(report)["appendix"]
 
 
 def test_each_outcome_with_no_range_has_its_own_span():

@@ -39,8 +39,8 @@ def test_each_model_has_its_own_numbers_settings_and_ids(tmp_path):
     numbers = {id: part.number for id, part in edition.document.targets.items()}
     assert numbers == {"a-estimates": "1", "b-estimates": "2"}
     first, second = to_markdown(edition).split("**Table 1.**")
-    assert "10.0 (95% credible interval" in first
-    assert "50.0 (80% credible interval" in second
+    assert "10.0 [8.1,\u00a012.0]" in first
+    assert "limits of the 80% equal-tailed credible interval" in second
 
 
 def test_an_id_that_is_used_twice_is_an_error(tmp_path):

@@ -4,11 +4,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from bayesreport.backends.brms.response_scale import response_scale
-from bayesreport.results.response_scale import responses
 from support import SHARED, analysis_of, loaded, put, read_r
 
-from bayesreport.backends.brms import formula
 from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.priors import read_priors
 from bayesreport.backends.r.calls import deparse
@@ -16,6 +13,7 @@ from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.rds import read_rds
 from bayesreport.fits.draws import Draws
 from bayesreport.model.notation import conventional
+from bayesreport.results.coefficients import coefficients
 from bayesreport.results.estimates import all_series
 
 FOLDER = Path(__file__).parents[1] / "fixtures" / "brms"
@@ -28,11 +26,6 @@ def read(name):
 def altered(name, change):
     """A fixture with parts of the R object replaced, where a new fit would show no more."""
     return read_r(FOLDER / f"{name}.rds", change)
-
-
-def scale_after(change):
-    fit = altered("counts", change)
-    return response_scale(fit.stored, formula.responses(fit.stored)[0], fit.posterior)
 
 
 def words(*cells):
@@ -197,50 +190,17 @@ def test_an_ordinal_outcome_keeps_its_own_numbers():
     assert set(read("crossed_ordinal").outcomes[0].observed) == {0, 1, 2, 3}
 
 
-def test_ratios_are_given_only_for_terms_that_stand_alone():
+def test_a_ratio_is_the_exponential_of_a_slope_or_of_a_difference_from_the_reference():
     fit = loaded(read("counts")).fit
-    analysis = analysis_of(fit, estimates={"point": "mean"})
-    found = {each.coefficient or each.kind: each.estimate.mean for each in responses(analysis)}
-    assert set(found) == {"typical", "new", "b_v", "b_siteb", "b_sitec"}
-    for name, quantity in {"typical": "b_Intercept", "b_v": "b_v", "b_sitec": "b_sitec"}.items():
-        assert found[name] == pytest.approx(np.exp(fit.posterior[quantity]).mean())
+    found = coefficients(analysis_of(fit, estimates={"point": "mean"})).exponentials
+    assert {"b_v", "b_siteb", "b_sitec"} <= set(found)
+    assert "b_Intercept" not in found
+    for name, each in found.items():
+        assert each.mean == pytest.approx(np.exp(fit.posterior[name]).mean())
 
 
 def test_the_odds_of_a_group_are_no_odds_ratio():
-    assert responses(analysis_of(loaded(read("cells")).fit)) == ()
-
-
-def test_a_square_in_the_data_is_a_second_term_of_its_variable():
-    def change(fit):
-        put(fit["data"], "v", R("numbers", fit["data"]["u"].value ** 2))
-
-    assert scale_after(change).slopes == ("b_siteb", "b_sitec")
-
-
-def test_sum_contrasts_give_no_ratios_and_no_baseline():
-    def change(fit):
-        site = fit["data"]["site"]
-        site.attributes["contrasts"] = R("numbers", np.array([1, 0, -1, 0, 1, -1.0]))
-
-    scale = scale_after(change)
-    assert (scale.slopes, scale.intercept) == (("b_v",), None)
-
-
-@pytest.mark.parametrize(
-    "shift",
-    [
-        lambda u, v, control: v + 10,
-        lambda u, v, control: v + 10 * control,
-        lambda u, v, control: u + 0.5 + np.abs(v) / 4,
-    ],
-    ids=["out of range", "in range only at another level", "in range, but not together"],
-)
-def test_no_baseline_is_given_where_the_data_do_not_reach(shift):
-    def change(fit):
-        u, v, arm = (fit["data"][name].value for name in ("u", "v", "arm"))
-        put(fit["data"], "v", R("numbers", shift(u, v, np.array(arm) == "control")))
-
-    assert scale_after(change).intercept is None
+    assert coefficients(analysis_of(loaded(read("cells")).fit)).ratios == ()
 
 
 def test_a_groups_own_value_is_the_coefficient_plus_its_deviation():
@@ -256,11 +216,9 @@ def test_a_groups_own_value_is_the_coefficient_plus_its_deviation():
 
 @pytest.mark.needs("shared")
 def test_published_designs_are_read_as_they_were_fitted():
-    epilepsy, kidney, imputed = (
-        loaded([SHARED / "fits" / f"brms_{name}" / "fit.rds"]).fit
-        for name in ("epilepsy", "kidney", "imputed")
+    kidney, imputed = (
+        loaded([SHARED / "fits" / f"brms_{name}" / "fit.rds"]).fit for name in ("kidney", "imputed")
     )
-    assert epilepsy.model.response_scale.slopes == ("b_zAge",)
     assert (kidney.model.likelihoods[0].censored, imputed.settings.imputations) == (18, 5)
 
 

@@ -70,7 +70,7 @@ def test_a_file_that_expands_past_the_limit_is_refused(monkeypatch):
 
 def test_the_link_of_a_second_formula_is_stated():
     text = texts(bayesreport.collect(FOLDER / "distributional.rds"))["manuscript"]
-    assert "The coefficients of `sigma`, and their priors, are on the log scale." in text
+    assert "We regressed the residual SD on `z`, with a log link." in text
     assert "Left out" not in text
 
 

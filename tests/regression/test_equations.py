@@ -86,7 +86,8 @@ LETTERS = dict(
 
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*/*.reference")), ids=lambda path: path.stem)
 def test_every_greek_letter_is_defined(path):
-    model = texts(bayesreport.collect(path.with_suffix(".rds")))["manuscript"].split("**Priors")[0]
+    appendix = texts(bayesreport.collect(path.with_suffix(".rds")))["appendix"]
+    model = appendix.split("## 2 Model and priors")[1].split("\n#")[0]
     equations, definitions = model.rsplit("$$", 1)
     used = {
         letter for name, letter in LETTERS.items() if re.search(rf"\\{name}(?![a-z])", equations)
@@ -95,14 +96,14 @@ def test_every_greek_letter_is_defined(path):
 
 
 def test_a_symbol_with_several_meanings_says_whose_each_is():
-    text = texts(bayesreport.collect(FIXTURES / "brms/continuous.rds"))["manuscript"]
+    text = texts(bayesreport.collect(FIXTURES / "brms/continuous.rds"))["appendix"]
     assert "*σ* for the scale (outcome 1)" in text
     assert "*σ* for the SD on the log scale (outcome 2)" in text
     assert "*ν* for the degrees of freedom," in text
 
 
 def test_multiple_membership_is_named_by_its_columns():
-    text = texts(bayesreport.collect(FIXTURES / "brms/terms.rds"))["manuscript"]
+    text = texts(bayesreport.collect(FIXTURES / "brms/terms.rds"))["appendix"]
     assert "with weights *w*, by `land` and `other`" in text
 
 

@@ -200,7 +200,7 @@ def test_a_bare_stanfit_gives_its_draws_and_settings():
 
 def test_the_coding_of_factors_and_of_a_success_is_stated():
     text = texts(bayesreport.collect(FIXTURES / "rstanarm" / "coded.rds"))["manuscript"]
-    assert "A success is the value `no`." in text
+    assert "The model is of the probability of `failed` = no." in text
     assert "`site` had sum-to-zero contrasts" in text
     assert "`dose` had orthogonal polynomial contrasts" in text
 

@@ -95,7 +95,7 @@ def test_an_implausible_variant_is_still_flagged_and_a_failed_one_stops_nothing(
         "not_applicable",
     )
     manuscript = texts(report)["manuscript"]
-    assert "“Far”, which was meant to be implausible" in manuscript
+    assert "*Far*, which was meant to be implausible" in manuscript
     assert "“Broken” could not be run" in manuscript
     wide = finding(report, "model_sensitivity").models[1]
     gaps = exact_loo(3) - exact_loo(1)
@@ -115,7 +115,7 @@ def test_a_change_of_wording_samples_and_computes_nothing(tmp_path, monkeypatch)
     mean_project(folder, "[quantities.mu]\nlabel = 'New'\n[priors.mu]\nwhy = 'Because'\n")
     second = bayesreport.collect(folder)
     assert (statuses(first)["priors"], statuses(second)["priors"]) == ("needs_author", "pass")
-    assert "“New”" in texts(second)["manuscript"]
+    assert "*New*" in texts(second)["manuscript"]
     monkeypatch.undo()
     mean_project(folder, model_stan=MEAN_MODEL.replace("normal(0, 2)", "normal(0, 0.1)"))
     assert bayesreport.collect(folder).evidence["estimates"][0]["mean"] == pytest.approx(

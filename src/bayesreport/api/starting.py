@@ -1,21 +1,21 @@
 """Start a project, and list a build's work."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bayesreport.api.collecting import runner_for
 from bayesreport.api.sources import resolve
 from bayesreport.backends.registry import load, open_model
 from bayesreport.errors import ReportError
+from bayesreport.evidence.labelling import known_columns
 from bayesreport.evidence.labels import Labels
 from bayesreport.files import replacing
+from bayesreport.pipeline import examine
 from bayesreport.project.data import load_data
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.project_file import PROJECT_FILE
 from bayesreport.project.starter import starter
-from bayesreport.results.analysis import Analysis
 from bayesreport.runs.listing import list_work
-from bayesreport.runs.study import Study
 from bayesreport.tables.dataset import Dataset
 
 
@@ -38,21 +38,34 @@ def init(
     unbound = [name for name in arrays if table and not table.find(name)]
     described, settings, program = file.describe(None) if file else None, None, inputs.model
     focal = list(described.main[:12]) if described else []
+    bound = (table.find(name) for name in arrays) if table else ()
+    used: Mapping[str, Sequence[str] | None] = dict.fromkeys(filter(None, bound))
     if inputs.fit:
         loose = Inputs(project=inputs.project, fit=inputs.fit) if unbound else inputs
         with runner_for(inputs, None, None, None) as runner:
-            loaded = load(loose, runner)
-        fit = loaded.fit
-        described, settings = fit.model or described, fit.settings
-        focal = list(Analysis(Study(project=inputs.project, fit=fit)).focal)
-        program = program or loaded.model_file
+            program = program or load(loose, runner).model_file
+            measured = examine(loose, runner).measured
+        described, settings = measured.model or described, measured.settings
+        used = known_columns(measured) if measured.model else {}
+        # A regression's terms take their names from its columns.
+        focal = [
+            each.name for each in measured.results.focal if each.name not in measured.effect_units
+        ]
+        focal = [] if measured.results.coefficients.terms else focal
     files = {
         "stan": [program] * bool(program),
         "data": [inputs.data] * bool(source),
         "fit": inputs.fit or [],
     }
     text = starter(
-        target.parent, files, described, settings, focal, unbound, table.cells if table else ()
+        target.parent,
+        files,
+        described,
+        settings,
+        focal,
+        unbound,
+        table.cells if table else (),
+        used,
     )
     try:
         with replacing(target) as scratch:

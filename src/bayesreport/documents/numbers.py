@@ -120,11 +120,12 @@ def rounded(
     error: float = 0,
     least: int | None = None,
     places: int | None = None,
-    null: float = 0,
+    null: float | None = 0,
 ) -> Rounded:
     """To about a fifth of a posterior SD, and no finer than the Monte Carlo error's first digit.
 
-    Or to the author's `places`. Either way, no limit is rounded to zero or to the `null` value.
+    Or to the author's `places`. Either way, no limit is rounded to zero or to the `null` value,
+    unless there is none: an SD is not tested by whether its interval reaches zero.
     """
     if not all(map(math.isfinite, (point, lower, upper))):
         return Rounded(fixed(point), fixed(lower), fixed(upper), 0)
@@ -139,6 +140,10 @@ def rounded(
     )
     decimals = decimals if places is None else places
     decimals = decimals if least is None else max(decimals, least)
+    if null is None and decimals >= 0 and round(point, decimals):
+        return Rounded(
+            fixed(point, decimals), fixed(lower, decimals), fixed(upper, decimals), decimals
+        )
     # A limit must not round to zero, or the reader cannot tell whether the interval excludes it.
     finest = decimals + 3
     while decimals < finest and any(

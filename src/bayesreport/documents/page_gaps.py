@@ -5,33 +5,44 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 _BLOCK = re.compile(r'(?<!</h[23]>\n)<(?:figure|div class="table short") id="([\w-]+)">')
-_ENDS_FLOATING = re.compile(r'(<div id="above-[\w-]+"></div>)?<figure |<h[23] |</main>|</body>')
-_MOST_BLANK = 0.27
+_NEXT_BLOCK = re.compile(r"(?<=\n)(?=<(?:p>|div |h[23] |figure |ul>|ol>|pre ))")
+_CHARACTERS = 5000
+"""About as many as fill a sheet. A row of a table counts as a line."""
+_MOST_BLANK = 0.25
 """Of the sheet's height, above its bottom margin."""
 _MARGIN = 22 / 25.4 * 96
 _ATTEMPTS = 3
 
 
-def _stranding(document: Any) -> Iterator[str]:
-    """The blocks that start a page, after one which they left too empty."""
+def _stranding(document: Any) -> Iterator[tuple[str, float]]:
+    """The blocks that start a page, each with the share of the one before that it left empty."""
     for page, following in zip(document.pages, document.pages[1:], strict=False):
         for name, place in page.anchors.items():
             block = name.removeprefix("above-")
             blank = (page.height - _MARGIN - place[1]) / page.height
             moved = block != name and block not in page.anchors and block in following.anchors
             if moved and blank > _MOST_BLANK:
-                yield block
+                yield block, blank
 
 
-def _loosened(page: str, block: str) -> str:
-    """A table may break. A figure goes below the text that follows, but not past a heading."""
-    page = page.replace(f'"table short" id="{block}"', f'"table long" id="{block}"')
-    figure = re.search(f'<div id="above-{block}"></div><figure .*?</figure>\\s*', page, re.DOTALL)
-    end = figure and _ENDS_FLOATING.search(page, figure.end())
-    if not (figure and end):
-        return page
-    passed = page[figure.end() : end.start()]
-    return page[: figure.start()] + passed + figure[0] + page[end.start() :]
+def _length(block: str) -> int:
+    return 110 * block.count("<tr") or 60 + len(re.sub("<.*?>", "", block))
+
+
+def _loosened(page: str, name: str, blank: float) -> str:
+    """A table may break. Figures go below enough of what follows, but keep their order."""
+    if (table := f'"table short" id="{name}"') in page:
+        return page.replace(table, table.replace("short", "long"))
+    head, mark, rest = page.partition(f'<div id="above-{name}">')
+    blocks = _NEXT_BLOCK.split(mark + rest)
+    start = end = next((i for i, each in enumerate(blocks) if "<figure " not in each), 0)
+    filled = 0
+    for i, block in enumerate(blocks[start:-1], start + 1):
+        if filled > blank * _CHARACTERS or "<figure " in block or 'id="references"' in block:
+            break
+        filled += _length(block)
+        end = end if block.startswith("<h") else i
+    return head + "".join([*blocks[start:end], *blocks[:start], *blocks[end:]])
 
 
 def without_gaps(page: str, render: Callable[[str], Any]) -> Any:
@@ -40,8 +51,8 @@ def without_gaps(page: str, render: Callable[[str], Any]) -> Any:
     document = render(page)
     for _ in range(_ATTEMPTS):
         before = page
-        for block in _stranding(document):
-            page = _loosened(page, block)
+        for block, blank in _stranding(document):
+            page = _loosened(page, block, blank)
         if page == before:
             break
         document = render(page)

@@ -63,7 +63,8 @@ class Precision:
         chosen = self._chosen(name)
         if chosen is not None:
             places, least = chosen, None
-        return numbers.rounded(*ends, sd, error, least, places, null)
+        unsigned = name and self._labels.unsigned(name)
+        return numbers.rounded(*ends, sd, error, least, places, None if unsigned else null)
 
     def shown(
         self,
@@ -98,7 +99,8 @@ class Precision:
         usual = median_high(self._rounded(e, e.name, None, None).decimals for e in each)
         usual = max(usual, least, 2 * any(self._labels.null(e.name) for e in each))
         needed = (self._rounded(e, e.name, usual, None).decimals for e in each)
-        return max([usual, *(n for n in needed if n <= max(4, usual + 1))])
+        most = max([usual, *(n for n in needed if n <= max(3, usual + 1))])
+        return min(most, 2) if all(self._labels.factor(e.name) > 1 for e in each) else most
 
     def summary_places(self, sd: float) -> int:
         """The decimals of an observed mean and its SD."""
@@ -116,7 +118,7 @@ class Precision:
         """A share of the variance."""
         e = estimate
         ends = 100 * e.point, 100 * e.lower, 100 * e.upper
-        return numbers.rounded(*ends, 100 * e.sd, places=max(0, _coarsest(100 * e.sd)))
+        return numbers.rounded(*ends, 100 * e.sd, places=max(0, _coarsest(100 * e.sd)), null=None)
 
     def bounded(self, text: str) -> str:
         """In APA style, a number that cannot exceed 1 has no zero before its point."""

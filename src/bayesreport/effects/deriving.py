@@ -130,7 +130,7 @@ def _named(listing: Listing, prefix: str, draws: Draws) -> dict[Key, Effect]:
 
 def with_effects(fit: Fit, options: EffectsTable, hidden: Container[str] = ()) -> Fit:
     """The columns in `hidden` may name people. An effect that is not finite is left out."""
-    if not options.compute:
+    if not options.compute or fit.effects.each:  # A saved fit has its effects already.
         return fit
     found = list(_usable(fit, hidden))
     whole = Effects(
@@ -138,6 +138,8 @@ def with_effects(fit: Fit, options: EffectsTable, hidden: Container[str] = ()) -
         expectations=tuple(each for each in found if isinstance(each, Expectation)),
     )
     _require_known(options, whole)
+    shown = (e.outcome for e in whole.expectations if e.scale in ("probability", "category"))
+    whole = replace(whole, probabilities=tuple(shown))
     values: dict[Key, Floats] = {}
     for own in whole.expectations:
         listing, averages = Listing(own, options), Averages(own, fit.posterior, options)

@@ -50,7 +50,16 @@ class Labels:
         about = self.project.quantities.get(name)
         if about and (about.phrase or about.label):
             return about.phrase
-        return self.fenced.phrase(name) or self.phrases.get(name) or self.columns.note(name).label
+        if (
+            own := self.fenced.phrase(name)
+            or self.phrases.get(name)
+            or self.columns.note(name).label
+        ):
+            return own
+        wholes = (
+            (self.phrase(whole), place) for whole, place in self._wholes(name) if whole != name
+        )
+        return next((f"{whole} ({place})" for whole, place in wholes if whole), None)
 
     def terms_of(self, name: str) -> list[Term]:
         """The terms that a quantity, a variable or the subject of a prior stands for."""
@@ -71,17 +80,25 @@ class Labels:
         """None where there is nothing better than the model's own name."""
         if stated := self._stated(name):
             return stated
+        for whole, within in self._wholes(name):
+            if stated := self._stated(whole):
+                return f"{stated} ({within})"
+        key, place = Key.parse(name), self._place(name)
+        return None if place == key.place else f"{key.variable} ({', '.join(filter(None, place))})"
+
+    def _place(self, name: str) -> tuple[str, ...]:
         key = Key.parse(name)
         axes = self.levels.get(key.variable) or [None] * len(key.place)
-        place = tuple(
+        return tuple(
             axis[int(at) - 1] if axis and at.isdigit() and 0 < int(at) <= len(axis) else at
             for axis, at in zip(axes, key.place, strict=False)
         )
-        if len(place) == 2 and (column := self._stated(f"{key.variable}[,{key.place[1]}]")):
-            return f"{column} ({place[0]})"
-        if place and (whole := self._stated(key.variable)):
-            return f"{whole} ({', '.join(filter(None, place))})"
-        return None if place == key.place else f"{key.variable} ({', '.join(filter(None, place))})"
+
+    def _wholes(self, name: str) -> list[tuple[str, str]]:
+        """The column and the variable that an element is of, each with its place in that."""
+        key, place = Key.parse(name), self._place(name)
+        column = [(f"{key.variable}[,{key.place[1]}]", place[0])] if len(place) == 2 else []
+        return [*column, (key.variable, ", ".join(filter(None, place)))] if place else []
 
     def text(self, name: str) -> str:
         """The label, or else the name."""
@@ -111,3 +128,10 @@ class Labels:
             if term
             else any(s.name == name for s in self.names.shares)
         )
+
+    def unsigned(self, name: str) -> bool:
+        """Whether it is an SD, a share of the variance or an estimated probability."""
+        term, effect = self.names.terms.get(name), self.names.effects.get(name)
+        if effect:
+            return effect.kind == "mean" and self.factor(name) > 1
+        return term.role.endswith("sd") if term else self.within_one(name)

@@ -176,6 +176,8 @@ class Sheet:
                 step = (values[1] - values[0]) / (limits[1] - limits[0]) if values[1:] else 1
                 if max(map(lettering.width, labels), default=0) + 0.08 < step * width:
                     break
+            else:
+                values, labels = values[::2], labels[::2]
             # A label at either end must not reach into the next panel or off the sheet.
             places = [(value - limits[0]) / (limits[1] - limits[0]) * width for value in values]
             labels = [

@@ -78,6 +78,8 @@ class Effects:
     withheld: tuple[NoEffect, ...] = ()
     expectations: tuple[Expectation, ...] = ()
     """With the structure that was established, and only the predictors that have effects."""
+    probabilities: tuple[str, ...] = ()
+    """The outcomes whose means are probabilities."""
 
     @property
     def names(self) -> frozenset[str]:
@@ -87,10 +89,9 @@ class Effects:
     @property
     def units(self) -> dict[str, str | None]:
         """By name. Probabilities are printed in percent."""
-        shown = {e.outcome for e in self.expectations if e.scale in ("probability", "category")}
         return {
             each.name: None
-            if each.null or each.outcome not in shown
+            if each.null or each.outcome not in self.probabilities
             else "percent"
             if each.kind == "mean"
             else "percentage points"

@@ -3,12 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from bayesreport.fits.fit import Settings
 from bayesreport.model.description import Model
 from bayesreport.project.schema import FORMAT
+
+_MOST_SLOTS = 30
 
 
 def _quoted(text: str) -> str:
@@ -20,6 +22,15 @@ def toml_key(name: str) -> str:
     return name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else _quoted(name)
 
 
+def _column_slots(used: Mapping[str, Sequence[str] | None]) -> list[str]:
+    lines = ["", "# A label is written as it stands within a sentence.", "[columns]"]
+    for name, levels in list(used.items())[:_MOST_SLOTS]:
+        named = ", ".join(f'{toml_key(each)} = ""' for each in (levels or ())[:_MOST_SLOTS])
+        rest = f"levels = {{ {named} }}" if named else 'unit = ""'
+        lines.append(f'# {toml_key(name)} = {{ label = "", {rest} }}')
+    return [*lines, "", "[effects]", "# predictors = []", "# step = {}", "# contrasts = {}"]
+
+
 def starter(
     folder: Path,
     files: dict[str, Sequence[Path]],
@@ -28,6 +39,7 @@ def starter(
     focal: Iterable[str],
     unbound: Iterable[str] = (),
     columns: Iterable[str] = (),
+    used: Mapping[str, Sequence[str] | None] | None = None,
 ) -> str:
     """Whatever only the author knows is a comment, so that nothing is said in their name."""
     lines = [
@@ -45,6 +57,7 @@ def starter(
             if names
             else []
         )
+    lines += ['# description = ""']
     if unbound := list(unbound):
         lines += ["", f"# The table has: {', '.join(map(_quoted, columns))}", "[data.columns]"]
         lines += [f'# {toml_key(name)} = ""' for name in unbound]
@@ -59,6 +72,7 @@ def starter(
         ]
         if not (settings.software and settings.software[0].version):
             lines += ['# software = ""', '# version = ""']
+    lines += _column_slots(used) if used else []
     for name in focal:
         lines += [
             "",

@@ -83,7 +83,9 @@ def _leading(analysis: Analysis) -> list[str]:
         for name in own
         if project.about(name).formula or (sampled and variable_of(name) not in sampled)
     ]
-    if effects.reported or analysis.fit.regression:
+    if not effects.expectations:
+        own = [*effects.reported, *own]
+    if (effects.reported and effects.expectations) or analysis.fit.regression:
         own = []
         described = [
             n for n in described if n in derived or project.about(n).expect or n in effects.names

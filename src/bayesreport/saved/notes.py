@@ -3,6 +3,7 @@
 import numpy as np
 from pydantic import BaseModel
 
+from bayesreport.fits.effects import Effect, Share
 from bayesreport.fits.fit import Factor, Settings, Unlike
 from bayesreport.model.description import Model
 
@@ -70,11 +71,21 @@ class FitNotes(BaseModel):
     known_errors: bool
 
 
+class EffectNotes(BaseModel):
+    """The fields of `Effects` that need no model."""
+
+    each: tuple[Effect, ...] = ()
+    shares: tuple[Share, ...] = ()
+    reported: tuple[str, ...] = ()
+    probabilities: tuple[str, ...] = ()
+
+
 class Notes(BaseModel):
     """The whole attribute."""
 
     format: int = FORMAT
     fit: FitNotes
+    effects: EffectNotes = EffectNotes()
     posterior: list[Variable]
     prior: list[Variable]
     formulas: list[str]

@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from bayesreport.errors import ReportError
 from bayesreport.fits.draws import Draws, by_element
+from bayesreport.fits.effects import Effects
 from bayesreport.fits.fit import Factor, Fit, Outcome, Transitions
 from bayesreport.saved.fit import SavedFit
 from bayesreport.saved.notes import (
@@ -67,6 +68,7 @@ def _fit(groups: Mapping[str, xr.Dataset], notes: Notes) -> SavedFit:
     return SavedFit(
         posterior=posterior,
         formulas=_draws(groups["posterior"], added),
+        effects=Effects(**dict(notes.effects)),
         set_aside=notes.set_aside,
         transitions=Transitions(
             **{name: each.astype(float) for name, each in statistics.items() if each is not None}

@@ -19,6 +19,7 @@ from bayesreport.saved.notes import (
     SIMULATED,
     STATISTICS,
     Column,
+    EffectNotes,
     FitNotes,
     Notes,
     OutcomeNotes,
@@ -108,6 +109,7 @@ def to_datatree(fit: Fit, source: Draws) -> xr.DataTree:
     }
     notes = Notes(
         fit=FitNotes.model_validate(fit, from_attributes=True),
+        effects=EffectNotes.model_validate(fit.effects, from_attributes=True),
         posterior=variables,
         prior=prior_variables,
         formulas=formulas,
