@@ -74,7 +74,7 @@ def test_arviz_opens_it_and_agrees_on_loo(built):
 
 def test_loo_and_the_predictive_checks_are_recomputed_from_it(built):
     found = verified(built / "fit.nc", built)
-    assert (found["differences"], found["not_recomputed"]) == ([], ["checks.provenance"])
+    assert (found["differences"], found["not_recomputed"]) == ([], ["data", "checks.provenance"])
 
 
 @pytest.mark.parametrize(

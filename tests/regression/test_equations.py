@@ -99,7 +99,7 @@ def test_a_symbol_with_several_meanings_says_whose_each_is():
     text = texts(bayesreport.collect(FIXTURES / "brms/continuous.rds"))["appendix"]
     assert "*σ* for the scale (outcome 1)" in text
     assert "*σ* for the SD on the log scale (outcome 2)" in text
-    assert "*ν* for the degrees of freedom," in text
+    assert "*ν* for the degrees of freedom;" in text
 
 
 def test_multiple_membership_is_named_by_its_columns():

@@ -35,14 +35,14 @@ def _loosened(page: str, name: str, blank: float) -> str:
         return page.replace(table, table.replace("short", "long"))
     head, mark, rest = page.partition(f'<div id="above-{name}">')
     blocks = _NEXT_BLOCK.split(mark + rest)
-    start = end = next((i for i, each in enumerate(blocks) if "<figure " not in each), 0)
-    filled = 0
-    for i, block in enumerate(blocks[start:-1], start + 1):
-        if filled > blank * _CHARACTERS or "<figure " in block or 'id="references"' in block:
+    end = filled = 0
+    for i, block in enumerate(blocks[:-1], 1):
+        if filled > blank * _CHARACTERS or 'id="references"' in block:
             break
-        filled += _length(block)
-        end = end if block.startswith("<h") else i
-    return head + "".join([*blocks[start:end], *blocks[:start], *blocks[end:]])
+        if "<figure " not in block:
+            filled += _length(block)
+            end = end if block.startswith("<h") else i
+    return head + "".join([*sorted(blocks[:end], key=lambda b: "<figure " in b), *blocks[end:]])
 
 
 def without_gaps(page: str, render: Callable[[str], Any]) -> Any:

@@ -17,6 +17,8 @@ from bayesreport.project.schema import Output
 
 _PAGES = {"a4": (11906, 16838), "letter": (12240, 15840)}
 _REFERENCE = TEMPLATES / "word"
+_STYLED = re.compile(rb'<w:pStyle w:val="Compact" ?/>')
+_SHORT_TABLE = 12
 
 
 def _styled(style: str, content: list[Node], id: str = "") -> Node:
@@ -106,9 +108,24 @@ def _write_reference(path: Path, output: Output) -> None:
             archive.writestr(file.relative_to(_REFERENCE).as_posix(), text)
 
 
+def _set_table(match: re.Match[bytes]) -> bytes:
+    """Rows are indented under their headings. A short table stays on one page, with its note."""
+    head, *rows = re.split(rb"(?=<w:tr>)", match[0])
+    grouped = False
+    for i, row in enumerate(rows):
+        heading = b"<w:gridSpan" in row
+        if grouped and not heading:
+            row = _STYLED.sub(rb'\g<0><w:ind w:left="200"/>', row, 1)
+        kept = heading or len(rows) <= _SHORT_TABLE or i in (0, len(rows) - 1)
+        rows[i] = _STYLED.sub(rb"\g<0><w:keepNext/>", row) if kept else row
+        grouped |= heading
+    return b"".join([head, *rows])
+
+
 def _finished(name: str, content: bytes) -> bytes:
     """What no reference file can set: unbroken rows, no second copy of an image, and no dates."""
     if name == "word/document.xml":
+        content = re.sub(rb"<w:tbl>.*?</w:tbl>", _set_table, content, flags=re.DOTALL)
         content = re.sub(rb"<w:tr>(?!<w:trPr>)", b"<w:tr><w:trPr><w:cantSplit/></w:trPr>", content)
         return re.sub(rb'<pic:cNvPr descr="data:[^"]*"', b'<pic:cNvPr descr=""', content)
     if name == "docProps/core.xml":

@@ -52,7 +52,7 @@ def published(evidence: Evidence) -> schema.Published:
         effects=tuple(schema.EffectEntry(e, measured.table[e.name]) for e in measured.effects),
         effect_settings=project.effects,
         without_effects=measured.without_effects,
-        r2=explained[0] if explained and len(measured.outcomes) == 1 else None,
+        r2=explained[0] if len(explained) == 1 >= len(measured.outcomes) else None,
         variance_shares=shares,
         data=tuple(each.sample for each in measured.outcomes),
         response_scale=measured.results.coefficients.ratios,

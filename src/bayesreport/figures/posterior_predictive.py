@@ -71,7 +71,7 @@ def predictive(sheet: Sheet, outcome: OutcomeFit) -> None:
         sheet.key("Replicated", **sheet.mark(0) | {"linestyle": "-"})
     else:
         lasting = shown.form == "survival"
-        (panel,) = sheet.grid([""], height=1.6, x=name, y="Share with a larger value" * lasting)
+        (panel,) = sheet.grid([""], height=1.6, x=name, y="Survival probability" * lasting)
         for curve in shown.curves[1:]:
             panel.axes.plot(curve.x, curve.y, color=sheet.colour(3), lw=0.5, alpha=0.6)
         panel.axes.plot(shown.curves[0].x, shown.curves[0].y, color=INK, lw=1.5)

@@ -117,13 +117,17 @@ class Estimates(Section):
     focal: Verified[Names] = ()
 
 
+def _filled(labels: dict[str, str]) -> dict[str, str]:
+    return {level: label for level, label in labels.items() if label.strip()}
+
+
 class ColumnNote(Section):
     """`[columns.NAME]`: what a column of the data and its levels are called."""
 
     label: Wording[str | None] = None
     plural: Wording[str | None] = None
     unit: Wording[str | None] = None
-    levels: Wording[dict[str, str]] = {}
+    levels: Wording[Annotated[dict[str, str], AfterValidator(_filled)]] = {}
 
 
 def _is_a_step(size: float) -> float:
@@ -422,7 +426,8 @@ class Project(Section):
             [prior] if isinstance(prior, str) else [prior.parameter, prior.parameter_class or ""]
         )
         names = [names[0], variable_of(names[0]), *names[1:], EVERY_OTHER]
-        return next((self.priors[name] for name in names if name in self.priors), _UNEXPLAINED)
+        notes = (self.priors[name] for name in names if name in self.priors)
+        return next((each for each in notes if each.model_fields_set), _UNEXPLAINED)
 
 
 _UNDESCRIBED = Quantity.model_construct()

@@ -82,6 +82,12 @@ def starter(
             "# range = [-1, 1]",
         ]
     stated = [prior.parameter for prior in model.priors if prior.level == "top"] if model else []
+    lines += [
+        "",
+        "# One reason for all the priors that have none of their own.",
+        '[priors."*"]',
+        '# why = ""',
+    ] * bool(stated)
     for name in stated or focal:
         lines += [
             "",

@@ -52,7 +52,7 @@ def _variable(part: Any, data: Rows) -> Variable:
     def columns(rows: Rows) -> Floats:
         return np.asarray(part.eval_new_data(rows), float).reshape(len(rows), -1)
 
-    uses, count = tuple(sorted(part.var_names)), columns(data).shape[1]
+    uses, count = tuple(sorted(set(part.var_names) & set(data))), columns(data).shape[1]
     if part.kind != "categoric":
         return Variable(
             part.name, uses, columns, tuple(map(str, range(count))) if count > 1 else ("",)
