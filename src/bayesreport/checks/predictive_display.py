@@ -52,6 +52,11 @@ class Display:
     """The observed density, or Kaplan-Meier curve, first."""
     crossed: Private[Crossed | None] = None
 
+    @property
+    def width(self) -> int:
+        """How many values a bar stands for."""
+        return round(float(np.diff(self.edges).max(initial=1)))
+
 
 def kaplan_meier(times: Floats, exact: Bools) -> Curve:
     """The share that lasts beyond each time, as the corners of its steps."""

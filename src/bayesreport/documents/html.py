@@ -132,7 +132,7 @@ class HtmlWriter:
         )
         name = escape(self.edition.plain(table.caption) or table.id)
         return (
-            f'<div class="table {"long" if lines > 16 else "short"}" id="{escape(table.id)}">'
+            f'<div class="table {"long" if lines > 20 else "short"}" id="{escape(table.id)}">'
             f'{caption}<div class="scroll" tabindex="0"><table aria-label="{name}">'
             f"<thead><tr>{head}</tr></thead>\n<tbody>{body}</tbody></table></div>{note}</div>"
         )

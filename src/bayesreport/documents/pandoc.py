@@ -206,7 +206,7 @@ class Tree(ABC):
         def row(cells: tuple[str, ...], pads: list[str]) -> list[Any]:
             span = len(table.align) if len(cells) == 1 else 1
             contents = (
-                [node("Plain", self.inlines(cell) + (self.pad(pad) if pad else []))]
+                [node("Plain", self.inlines(cell or "&nbsp;") + (self.pad(pad) if pad else []))]
                 for cell, pad in zip(cells, pads, strict=True)
             )
             return [

@@ -58,7 +58,7 @@ class Precision:
         sd, error = math.inf if value.upper > value.lower else 0, 0.0
         if isinstance(value, Estimate):
             sd, error = factor * value.sd, factor * value.mcse_mean
-        if places is not None:
+        if places is not None and not (name and self._labels.is_share(name)):
             places = max(places, _coarsest(min(sd, (ends[2] - ends[1]) / 3)))
         chosen = self._chosen(name)
         if chosen is not None:
@@ -105,7 +105,8 @@ class Precision:
     def summary_places(self, sd: float) -> int:
         """The decimals of an observed mean and its SD."""
         output = self._project.output
-        needed = max(0, 1 - math.floor(math.log10(sd))) + (10 <= sd < 100) if sd > 0 else 0
+        near = float(f"{sd:.2g}")
+        needed = max(0, 1 - math.floor(math.log10(near))) + (10 <= near < 100) if sd > 0 else 0
         chosen = 2 if output.decimals is None and output.numbers == "apa" else output.decimals
         return needed if chosen is None or not round(sd, chosen) else chosen
 

@@ -18,7 +18,7 @@ from bayesreport.project.schema import Output
 _PAGES = {"a4": (11906, 16838), "letter": (12240, 15840)}
 _REFERENCE = TEMPLATES / "word"
 _STYLED = re.compile(rb'<w:pStyle w:val="Compact" ?/>')
-_SHORT_TABLE = 12
+_SHORT_TABLE = 20
 
 
 def _styled(style: str, content: list[Node], id: str = "") -> Node:

@@ -109,3 +109,9 @@ class Columns:
         """The same with its preposition."""
         number = is_number(level) and level not in self.note(name).levels
         return f"{'at' if number else 'for'} {self.condition(name, level, short)}"
+
+    def key(self, name: str, level: str) -> str:
+        """A level in a legend or at the head of a column, with its column unless it has a label."""
+        text = self.level_heading(name, level)
+        joint = " " if self.note(name).label and is_number(level) else ": "
+        return text if level in self.note(name).levels else f"{self.heading(name)}{joint}{text}"

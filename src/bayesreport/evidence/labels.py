@@ -123,11 +123,11 @@ class Labels:
     def within_one(self, name: str) -> bool:
         """Whether it is a correlation or a share of the variance."""
         term = self.names.terms.get(name)
-        return (
-            term.role.endswith("correlation")
-            if term
-            else any(s.name == name for s in self.names.shares)
-        )
+        return term.role.endswith("correlation") if term else self.is_share(name)
+
+    def is_share(self, name: str) -> bool:
+        """Whether it is a share of the variance."""
+        return any(each.name == name for each in self.names.shares)
 
     def unsigned(self, name: str) -> bool:
         """Whether it is an SD, a share of the variance or an estimated probability."""

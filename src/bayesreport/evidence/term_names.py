@@ -141,6 +141,7 @@ class TermNames:
             "effects",
             kind,
             predictor=own.text(name),
+            outcome=own.text(effect.outcome),
             at=own.at(name, effect.level or ""),
             reference=own.condition(name, effect.reference or "", named),
             step=own.per(name, effect.step or 1),

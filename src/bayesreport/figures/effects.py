@@ -64,9 +64,7 @@ def effect_means(sheet: Sheet, plots: Sequence[Plot], axis: str, percent: bool, 
     for series, level in enumerate(first.series if first.by else ()):
         look = sheet.mark(series) if False in kinds else {}
         look |= sheet.line(series) if True in kinds else {}
-        name, own = str(first.by), sheet.labels.columns
-        text, named = own.level_heading(name, level), level in own.note(name).levels
-        sheet.key(text if named else f"{own.heading(name)}: {text}", **look)
+        sheet.key(sheet.labels.columns.key(str(first.by), level), **look)
 
 
 def _limits(estimates: Sequence[Estimate]) -> np.ndarray:

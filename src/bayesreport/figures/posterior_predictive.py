@@ -44,10 +44,7 @@ def predictive(sheet: Sheet, outcome: OutcomeFit) -> None:
     columns, condition = sheet.labels.columns, shown.condition or ""
     if shown.form == "bars":
         titles = [
-            f"{columns.heading(condition)}: {columns.level(condition, b.level)}"
-            if b.level
-            else "All observations"
-            for b in shown.bars
+            columns.key(condition, b.level) if b.level else "All observations" for b in shown.bars
         ]
         panels = sheet.grid(titles if titles[1:] else [""], 3, 1.4, x=name, y="Share (%)")
         bar_panels(sheet, panels, [(shown.edges, bars) for bars in shown.bars])
@@ -110,8 +107,7 @@ def observed_means(sheet: Sheet, outcome: str, crossed: Crossed) -> None:
     panel.axes.hlines(at, np.fmin.reduce(means, 1), np.fmax.reduce(means, 1), color=FAINT, zorder=1)
     for series, condition in enumerate(crossed.conditions):
         panel.axes.plot(means[:, series], at, **sheet.mark(series))
-        names, name = sheet.labels.columns, crossed.condition
-        sheet.key(f"{names.heading(name)}: {names.level(name, condition)}", **sheet.mark(series))
+        sheet.key(sheet.labels.columns.key(crossed.condition, condition), **sheet.mark(series))
 
 
 def loo_pit(sheet: Sheet, calibration: Calibration) -> None:

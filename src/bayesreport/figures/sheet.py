@@ -142,7 +142,9 @@ class Sheet:
         axes.yaxis.set_label_coords(0, 0)  # A fixed place spares Matplotlib measuring the ticks.
         if panel.rows is None:
             limits = axes.get_ylim()
-            values, labels = lettering.ticks(limits, 3 if self._height < 1.5 else 5, False)
+            values, labels = lettering.ticks(
+                limits, 3 if self._height < 1.2 else 5 if self._height < 1.5 else 6, False
+            )
             if panel.marks is not None:
                 values, labels = [at for at, _ in panel.marks], [text for _, text in panel.marks]
             axes.set_yticks(values, labels)

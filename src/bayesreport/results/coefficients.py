@@ -38,6 +38,12 @@ class Coefficients:
         return {each.coefficient: each.estimate for each in self.ratios}
 
     @property
+    def plain_slopes(self) -> set[str]:
+        """The numeric columns that enter a coefficient as they are."""
+        mentions = (part.mention for term in self.terms for part in term.parts)
+        return {each.columns[0] for each in mentions if each.form == "plain"}
+
+    @property
     def tabled(self) -> list[Term]:
         """The terms that are single quantities, as the software reports them."""
         return [
