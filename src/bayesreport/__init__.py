@@ -7,9 +7,9 @@ from bayesreport.errors import ReportError
 from bayesreport.version import __version__
 
 if TYPE_CHECKING:
-    from bayesreport.api import Report, Written, collect, preregister
+    from bayesreport.api import Paper, Report, Written, collect, preregister
 
-__all__ = ["Report", "ReportError", "Written", "__version__", "collect", "preregister"]
+__all__ = ["Paper", "Report", "ReportError", "Written", "__version__", "collect", "preregister"]
 
 
 def __getattr__(name: str) -> Any:

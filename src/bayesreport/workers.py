@@ -16,6 +16,7 @@ from bayesreport.reasons import Reason
 P = ParamSpec("P")
 T = TypeVar("T")
 
+_SERIAL = "BAYESREPORT_SERIAL"
 EVALUATION_SECONDS = 300
 """How long one evaluation of a program may take. Sampling has no limit."""
 
@@ -25,6 +26,11 @@ def cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def parallel_chains() -> int | None:
+    """For a sampler in a worker. None leaves the choice to it."""
+    return 1 if os.environ.get(_SERIAL) else None
 
 
 def _prepare(parent: int) -> None:
@@ -46,8 +52,9 @@ def _prepare(parent: int) -> None:
 class Workers(Executor):
     """Each worker is a pool of its own, because one death breaks a whole `ProcessPoolExecutor`."""
 
-    def __init__(self, count: int) -> None:
-        self.count = count
+    def __init__(self, count: int, serial: bool = False) -> None:
+        """In a `serial` worker, the chains of a run take turns."""
+        self.count, self._environment = count, {"OPENBLAS_NUM_THREADS": "1", _SERIAL: "1" * serial}
         self.lost = 0
         """How many jobs ended with their worker. What was made of such a loss must not be kept."""
         self._threads = ThreadPoolExecutor(count)
@@ -75,7 +82,7 @@ class Workers(Executor):
                     1,
                     initializer=_prepare,
                     initargs=(os.getpid(),),
-                    env={"OPENBLAS_NUM_THREADS": "1"},
+                    env=self._environment,
                 )
                 self._started.append(worker)
             result: T = worker.submit(job).result(seconds)

@@ -1,7 +1,9 @@
 """The Python interface."""
 
 from bayesreport.api.collecting import collect
+from bayesreport.api.paper import Paper
 from bayesreport.api.preregistering import preregister
-from bayesreport.api.report import Report, Written
+from bayesreport.api.report import Report
+from bayesreport.api.writing import Written
 
-__all__ = ["Report", "Written", "collect", "preregister"]
+__all__ = ["Paper", "Report", "Written", "collect", "preregister"]

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from bayesreport.api.collecting import runner_for
-from bayesreport.api.report import DEFAULT_FORMATS, Written, save
 from bayesreport.api.sources import resolve
+from bayesreport.api.writing import DEFAULT_FORMATS, Written, save
 from bayesreport.progress import Progress
 from bayesreport.project.plan import PLAN_FILE, freeze
 
@@ -23,6 +23,7 @@ def preregister(
     cache: str | os.PathLike[str] | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
+    cores: int | None = None,
 ) -> Written:
     """Write the attachment to `folder`, and `plan.json` both there and beside the project file.
 
@@ -35,7 +36,7 @@ def preregister(
     from bayesreport.evidence import preregistration
 
     chosen, inputs = parse_formats(formats), resolve(project, None, None, False, settings or {})
-    with runner_for(inputs, cache, scheduler, progress) as runner:
+    with runner_for(inputs, cache, scheduler, progress, cores) as runner:
         record = preregistration.preregister(inputs, runner, reason)
     subject = Subject(
         record.labels,

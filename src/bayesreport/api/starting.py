@@ -4,10 +4,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from bayesreport.api.collecting import runner_for
-from bayesreport.api.sources import resolve
+from bayesreport.api.sources import Several, resolve
 from bayesreport.backends.registry import load, open_model
 from bayesreport.errors import ReportError
-from bayesreport.evidence.labelling import known_columns
 from bayesreport.evidence.labels import Labels
 from bayesreport.files import replacing
 from bayesreport.pipeline import examine
@@ -46,7 +45,7 @@ def init(
             program = program or load(loose, runner).model_file
             measured = examine(loose, runner).measured
         described, settings = measured.model or described, measured.settings
-        used = known_columns(measured) if measured.model else {}
+        used = measured.columns
         # A regression's terms take their names from its columns.
         focal = [
             each.name for each in measured.results.focal if each.name not in measured.effect_units
@@ -75,8 +74,12 @@ def init(
     return target
 
 
-def work_table(inputs: Inputs, cache: Path | None) -> list[list[str]]:
+def work_table(inputs: Inputs | Several, cache: Path | None) -> list[list[str]]:
     """Each run that a build would make, and how."""
+    if isinstance(inputs, Several):
+        tables = {name: work_table(each, cache) for name, each in inputs.each.items()}
+        rows = [[name, *row] for name, table in tables.items() for row in table[1:]]
+        return [["Model", *next(iter(tables.values()))[0]], *rows]
     from bayesreport.documents.templating import Subject
     from bayesreport.documents.verdicts import plain_table
 

@@ -26,6 +26,8 @@ class Format:
     read: Callable[[Sequence[Path]], Fit]
     siblings: Callable[[Path], Sequence[Path]] = lambda _: ()
     """The other files that are read with one."""
+    whole: bool = False
+    """One file is a whole fit, so that several files are several fits."""
     last_resort: bool = False
     """In a folder that has draws in another format, such a file is taken for something else."""
 
@@ -105,6 +107,10 @@ class ModelFile(Protocol):
     @property
     def data_names(self) -> Mapping[str, bool]:
         """The data that it declares, and whether each is an array."""
+
+    @property
+    def variables(self) -> Sequence[str]:
+        """Those that a fit of it would have."""
 
     def describe(self, data: Path | None) -> Model:
         """Data that leave out some variables still fill in the rest."""

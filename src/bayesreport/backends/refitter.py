@@ -1,11 +1,12 @@
 """What the extra runs need from a model, whichever software it is written for."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
+from bayesreport.jobs.alterations import Alteration, LeftOut
 from bayesreport.jobs.job import Job, Sampled
 from bayesreport.jobs.request import Request
 from bayesreport.jobs.sampling import Sampling
@@ -28,6 +29,17 @@ class Simulation:
     error: Reason | None = None
 
 
+@dataclass(frozen=True)
+class Unconstrained:
+    """A fit's draws on the sampler's scale, and the log density there, up to one constant."""
+
+    points: Floats
+    """Shaped (chain, draw, parameter)."""
+    known: Floats
+    """Shaped (chain, draw)."""
+    evaluate: Callable[[Floats], Floats]
+
+
 class Refitter(Protocol):
     """Each method may raise `NotDerivable`."""
 
@@ -41,6 +53,15 @@ class Refitter(Protocol):
 
     def job(self, changes: Changes, sampling: Sampling) -> Job:
         """A run under other priors."""
+
+    def altered(self, alteration: Alteration, sampling: Sampling) -> Job:
+        """A run under the model's own priors, with its density changed."""
+
+    def held_out(self, sampled: Sampled, fold: LeftOut) -> Floats:
+        """The log-likelihood of the terms that a run left out, shaped (term, chain, draw)."""
+
+    def unconstrained(self, fit: Fit) -> Unconstrained:
+        """With the density of the model as it stands, whichever run gave the draws."""
 
     def finish(self, sampled: Sampled, predictions: bool = False) -> Fit:
         """A job's result as a fit, with log-likelihood and replicates on request."""

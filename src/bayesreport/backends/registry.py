@@ -66,6 +66,12 @@ def fit_files(source: Path) -> list[Path]:
     return [p for p, format in found.items() if not format.last_resort] or list(found)
 
 
+def is_whole_fit(source: Path) -> bool:
+    """Whether a file, or the one in a folder, could not be a chain of a larger fit."""
+    found = [_format(each) for each in fit_files(source)]
+    return len(found) == 1 and bool(found[0] and found[0].whole)
+
+
 def companions(path: Path) -> list[Path]:
     """Every file whose content can bear on the fit that is read from a file or a folder."""
     files = fit_files(path)

@@ -36,6 +36,7 @@ class RunRecord:
     chains: int = 0
     length: int = 0
     health: Health | None = None
+    retried: bool = False
 
     @property
     def usable(self) -> bool:
@@ -72,6 +73,7 @@ def records(analysis: Analysis) -> dict[str, RunRecord]:
             method=run.method,
             error=run.error,
             pareto_k=run.pareto_k,
+            retried=run.retried,
             settings=other.fit.settings if other else None,
             chains=other.fit.posterior.chains if other else 0,
             length=other.fit.posterior.length if other else 0,

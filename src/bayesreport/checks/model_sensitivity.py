@@ -19,7 +19,7 @@ from bayesreport.results.loo import Loo
 from bayesreport.results.quantities import Estimate, Quantities
 from bayesreport.stats import predictive
 from bayesreport.stats.normal import critical_z
-from bayesreport.stats.psis import total_with_error
+from bayesreport.stats.psis import clearly_differ, total_with_error
 
 _MOST_CONDITIONS = 8
 
@@ -98,11 +98,10 @@ def _alternative(
         same_observations(analysis, analysis.others[run.request.key]) and main.loo and found.loo
     ):
         return found
-    if main.loo.observations != found.loo.observations:
+    if (main.loo.observations, main.loo.method) != (found.loo.observations, found.loo.method):
         return found
-    gap = other.loo[found.loo.outcome].elpd - analysis.loo[main.loo.outcome].elpd
-    difference, error = total_with_error(gap)
-    better = difference > max(4, 2 * error)
+    difference, error = total_with_error(found.loo.pointwise - main.loo.pointwise)
+    better = difference > 0 and clearly_differ(difference, error)
     return replace(found, elpd_difference=difference, difference_se=error, clearly_better=better)
 
 

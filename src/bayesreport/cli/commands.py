@@ -17,7 +17,10 @@ app = typer.Typer(
 
 Sources = Annotated[
     list[Path] | None,
-    typer.Argument(metavar="SOURCE...", help="A project, files of draws, or a folder of them."),
+    typer.Argument(
+        metavar="SOURCE...",
+        help="A project, files of draws, a folder of them, or fits as NAME=PATH.",
+    ),
 ]
 Model = Annotated[Path | None, typer.Option(metavar="FILE", help="The Stan program.")]
 Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Its data: Stan JSON, or a table.")]
@@ -28,6 +31,7 @@ Cache = Annotated[Path | None, typer.Option(metavar="DIR", help="Where sampled f
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Sample on this Dask cluster.")
 ]
+Cores = Annotated[int | None, typer.Option(min=1, help="The most processors to sample on.")]
 Focal = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A quantity or variable to report. Repeatable."),
@@ -129,16 +133,17 @@ def build(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="List the runs, and stop.")] = False,
     cache: Cache = None,
     scheduler: Scheduler = None,
+    cores: Cores = None,
     force: Force = False,
 ) -> None:
     """Write the appendix, the Methods and Results text, and the checklist."""
     from bayesreport.documents.sharing import DrawingPool
 
     if dry_run:
-        from bayesreport.api.sources import resolve
+        from bayesreport.api.sources import resolve_all
         from bayesreport.api.starting import work_table
 
-        terminal.show_table(work_table(resolve(sources, model, data, refit, {}), cache))
+        terminal.show_table(work_table(resolve_all(sources, model, data, refit, {}), cache))
         return
     settings = {
         "title": title,
@@ -148,10 +153,15 @@ def build(
     }
     with terminal.progress() as progress, DrawingPool() as pool:
         pool.start()
-        from bayesreport.api import collect
+        from bayesreport.api import Paper, collect
+        from bayesreport.api.writing import DOCUMENTS
         from bayesreport.documents.bundle import parse_formats
+        from bayesreport.documents.folder import require_unedited
 
         formats = parse_formats(format or DEFAULT_FORMATS)
+        if not force:
+            names = [f"{name}.{each}" for name in DOCUMENTS for each in formats]
+            require_unedited(output, [*names, "evidence.json"])
         if save_fit:
             from bayesreport.saved.writing import require_writable
 
@@ -164,19 +174,23 @@ def build(
             settings=settings,
             cache=cache,
             scheduler=scheduler,
+            cores=cores,
             progress=progress,
         )
         written = report.write_with(pool, output, formats, force, progress)
-        if save_fit:
-            report.save_fit(save_fit, force=force)
-    for status in ("fail", "caution"):
-        if names := [
-            name for name, found in report.record.checks.items() if found.status == status
-        ]:
-            typer.echo(f"{status.capitalize()}: {', '.join(names)}")
+        models = report.models if isinstance(report, Paper) else {"": report}
+        saved = {
+            k: save_fit.with_stem(f"{save_fit.stem}{k and '-'}{k}") for k in models if save_fit
+        }
+        for name, path in saved.items():
+            models[name].save_fit(path, force=force)
+    for name, each in models.items():
+        for status in ("fail", "caution"):
+            if ids := [id for id, found in each.record.checks.items() if found.status == status]:
+                typer.echo(f"{status.capitalize()}{name and ' in '}{name}: {', '.join(ids)}")
     terminal.show_written(written)
-    if save_fit:
-        typer.echo(f"Saved the fit as {save_fit}. It holds the observed data.")
+    for path in saved.values():
+        typer.echo(f"Saved the fit as {path}. It holds the observed data.")
 
 
 @app.command()
@@ -195,9 +209,11 @@ def check(
     mass: Mass = None,
     cache: Cache = None,
     scheduler: Scheduler = None,
+    cores: Cores = None,
 ) -> None:
     """Print the verdicts. The exit status is 1 if a check fails, or a published number differs."""
     from bayesreport.api.collecting import collect, recompute
+    from bayesreport.api.paper import Paper
     from bayesreport.evidence import verification
     from bayesreport.evidence.serialise import dumps
 
@@ -205,7 +221,9 @@ def check(
     if against:
         published = verification.read_published(against)
         with terminal.progress() as progress:
-            verified = recompute(published, sources, model, data, refit, cache, scheduler, progress)
+            verified = recompute(
+                published, sources, model, data, refit, cache, scheduler, progress, cores
+            )
         typer.echo(dumps(verified), nl=False) if json else terminal.show_verification(verified)
         raise typer.Exit(int(bool(verified.differences)))
     with terminal.progress() as progress:
@@ -217,6 +235,7 @@ def check(
             settings=settings,
             cache=cache,
             scheduler=scheduler,
+            cores=cores,
             progress=progress,
         )
     if json:
@@ -224,7 +243,11 @@ def check(
     else:
         from bayesreport.documents.verdicts import verdicts
 
-        terminal.show_verdicts(verdicts(report.record))
+        for name, each in (report.models if isinstance(report, Paper) else {"": report}).items():
+            typer.echo(f"\n{name}\n" * bool(name), nl=False)
+            terminal.show_verdicts(verdicts(each.record))
+    for name, error in report.record.unreported.items() if isinstance(report, Paper) else ():
+        typer.echo(f"\n{name} is not reported. {error}", err=True)
     raise typer.Exit(int(report.failed))
 
 
@@ -277,6 +300,7 @@ def prereg(
     ] = None,
     cache: Cache = None,
     scheduler: Scheduler = None,
+    cores: Cores = None,
     force: Force = False,
 ) -> None:
     """Write the preregistration attachment, and freeze the plan."""
@@ -296,6 +320,7 @@ def prereg(
             force=force,
             cache=cache,
             scheduler=scheduler,
+            cores=cores,
             progress=progress,
         )
     terminal.show_written(written)

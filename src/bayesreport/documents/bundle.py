@@ -121,7 +121,7 @@ def bundle(
     }
     kinds = sorted({FORMATS[format] for format in formats} | set(output.figure_formats))
     progress.stage("Drawing figures", len(figures))
-    requests = [(figure.function, figure.subjects, labels, kinds) for figure in figures.values()]
+    requests = [(each.function, each.subjects, each.labels, kinds) for each in figures.values()]
     drawn = dict(
         zip(
             figures,

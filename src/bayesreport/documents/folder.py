@@ -2,8 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Collection, Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -47,9 +47,8 @@ def write_folder(
         raise ReportError(f"Cannot write to {folder}: {error.strerror}.") from None
 
 
-def _write(
-    folder: Path, files: Mapping[str, bytes], job: str, edition: str, force: bool
-) -> list[str]:
+def _survey(folder: Path, names: Iterable[str]) -> tuple[dict[str, _Entry], dict[str, str]]:
+    """What was written here, and the hash of each of those files and the named ones that exist."""
     try:
         entries = _ENTRIES.validate_json((folder / MANIFEST).read_bytes())
     except (FileNotFoundError, ValidationError):
@@ -58,11 +57,33 @@ def _write(
     entries = {
         n: e for n, e in entries.items() if (folder / n).parent.resolve().is_relative_to(root)
     }
-    present = {
+    return entries, {
         name: _hash(path.read_bytes()) if path.is_file() and not path.is_symlink() else ""
-        for name in {*files, *entries}
+        for name in {*names, *entries}
         if (path := folder / name).exists() or path.is_symlink()
     }
+
+
+def _clash(folder: Path, names: list[str]) -> ReportError:
+    return ReportError(
+        f"Nothing was written. These files in {folder} were edited, or were not written by "
+        f"bayesreport: {', '.join(names[:8])}. Move them, choose another folder with -o, "
+        "or replace them with --force."
+    )
+
+
+def require_unedited(folder: Path, names: Collection[str]) -> None:
+    """Before any long work: of the files that it will write, none was edited since the last."""
+    with suppress(OSError):  # Writing will say what is wrong with the folder.
+        entries, present = _survey(folder, ())
+        if edited := [n for n in names if n in present and present[n] not in entries[n].hashes]:
+            raise _clash(folder, sorted(edited))
+
+
+def _write(
+    folder: Path, files: Mapping[str, bytes], job: str, edition: str, force: bool
+) -> list[str]:
+    entries, present = _survey(folder, files)
     hashes = {name: _hash(content) for name, content in files.items()}
     foreign = {
         name
@@ -70,11 +91,7 @@ def _write(
         if found != hashes.get(name) and not (name in entries and found in entries[name].hashes)
     }
     if (clashes := sorted(foreign & set(files))) and not force:
-        raise ReportError(
-            f"Nothing was written. These files in {folder} were edited, or were not written by "
-            f"bayesreport: {', '.join(clashes[:8])}. Move them, choose another folder with -o, "
-            "or replace them with --force."
-        )
+        raise _clash(folder, clashes)
 
     def record() -> None:
         with replacing(folder / MANIFEST) as scratch:

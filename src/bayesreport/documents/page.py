@@ -1,7 +1,7 @@
 """The functions with which a template builds one document."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from markupsafe import Markup
@@ -11,14 +11,17 @@ from bayesreport.documents.draft import Draft
 from bayesreport.documents.markup import (
     MARKDOWN,
     MARKER,
+    OPEN,
     escape,
     printable,
     unwrap,
 )
 from bayesreport.documents.parts import Figure, Heading, Table
+from bayesreport.evidence.labels import Labels
 
 Body = Callable[[], str]
 _CITED = re.compile(r"\[(@[\w:.\-/+]+(?:\s*;\s*@[\w:.\-/+]+)*)\]")
+_SENTENCE_END = re.compile(f"(?<=[.?!]) (?=[A-Z{OPEN}])")
 
 
 def _divisions(caller: Body) -> list[str]:
@@ -28,8 +31,9 @@ def _divisions(caller: Body) -> list[str]:
 class Page:
     """Each public method is a function of the templates. Ids are in one model's namespace."""
 
-    def __init__(self, draft: Draft, namespace: str = "") -> None:
-        self._draft, self._mark = draft, draft.mark
+    def __init__(self, draft: Draft, labels: Labels, namespace: str = "", title: str = "") -> None:
+        """With a `title`, a whole document is a part of another, with no head or end of its own."""
+        self._draft, self._mark, self._labels, self._title = draft, draft.mark, labels, title
         self._namespace = f"{namespace}-" if namespace else ""
 
     def _id(self, id: str) -> str:
@@ -38,6 +42,8 @@ class Page:
 
     def front(self, title: object, subtitle: object = "", byline: object = "") -> Markup:
         """Set the text at the head of the document."""
+        if self._title:
+            return Markup()
         page = self._draft.document
         page.title, page.subtitle, page.byline = (
             unwrap(escape(t)) for t in (title, subtitle, byline)
@@ -46,6 +52,10 @@ class Page:
 
     def section(self, id: str, text: object, level: int = 1, numbered: bool = True) -> Markup:
         """A heading that `ref` can point to."""
+        if self._title and id == "references":
+            return Markup()
+        if self._title and level == 1:
+            text = Markup(f"{escape(self._title)}: {escape(text)}")
         number = self._draft.section_number(level) if numbered else ""
         return self._mark(Heading(self._id(id), str(escape(text)), level, number))
 
@@ -60,6 +70,7 @@ class Page:
                 alternative,
                 function,
                 subjects,
+                self._labels,
             )
         )
 
@@ -93,7 +104,9 @@ class Page:
     def number(self, *path: str, value: object) -> Markup:
         """Name a value, for a manuscript that is written elsewhere."""
         text = self.plain(value) if isinstance(value, Markup) else str(value)
-        self._draft.document.numbers.append((tuple(filter(None, path)), text))
+        self._draft.document.numbers.append(
+            (tuple(filter(None, (self._namespace[:-1], *path))), text)
+        )
         return Markup()
 
     def cite(self, *keys: str, bare: bool = False) -> Markup:
@@ -108,6 +121,17 @@ class Page:
         return MARKER.sub(
             lambda match: getattr(self._draft.document.parts[int(match[1])], "text", ""), words
         )
+
+    def factored(self, texts: Iterable[Markup]) -> tuple[Markup, list[Markup]]:
+        """The sentences that all the texts have, and what is left of each."""
+
+        def key(sentence: str) -> str:
+            return MARKER.sub(lambda m: repr(self._draft.document.parts[int(m[1])]), sentence)
+
+        each = [_SENTENCE_END.split(unwrap(text)) for text in texts]
+        common = set.intersection(*({key(sentence) for sentence in own} for own in each))
+        rest = [Markup(" ".join(s for s in own if key(s) not in common)) for own in each]
+        return Markup(" ".join(s for s in each[0] if key(s) in common)), rest
 
     def cites(self) -> bool:
         """Whether anything has been cited so far."""
@@ -149,4 +173,4 @@ class Page:
 
     def slot(self, name: Any) -> Markup:
         """The `references`, the `contents`, or the web page's table of all `quantities`."""
-        return self._mark(parts.Slot(name))
+        return Markup() if self._title else self._mark(parts.Slot(name))

@@ -63,6 +63,8 @@ class Figure:
     alternative: str
     function: str
     subjects: tuple[Any, ...]
+    labels: Any = field(repr=False)
+    """Those of the model that it is about."""
 
 
 @dataclass(frozen=True)

@@ -22,6 +22,7 @@ from bayesreport.documents.precision import Precision
 from bayesreport.documents.sandbox import CompiledTemplates, Paragraphs, Sandbox, blame
 from bayesreport.errors import ReportError
 from bayesreport.evidence.labels import Labels
+from bayesreport.evidence.paper import PaperEvidence
 from bayesreport.evidence.record import Evidence
 from bayesreport.evidence.term_names import words
 from bayesreport.names import article, level_name
@@ -68,9 +69,11 @@ class Subject:
     """What the templates see, besides the project."""
     namespace: str = ""
     """What precedes the id of each of its sections, figures and tables."""
+    title: str = ""
+    """What it is called, where it is one of a paper's models."""
 
     @classmethod
-    def of(cls, evidence: Evidence, namespace: str = "") -> "Subject":
+    def of(cls, evidence: Evidence, namespace: str = "", title: str = "") -> "Subject":
         """A fit, with its findings."""
         fit = evidence.measured
         names = {
@@ -84,7 +87,17 @@ class Subject:
             "adherence": evidence.adherence,
             "hypothesis_names": evidence.hypothesis_names,
         }
-        return cls(evidence.labels, names, namespace)
+        return cls(evidence.labels, names, namespace, title)
+
+    @classmethod
+    def of_paper(cls, paper: PaperEvidence) -> "Subject":
+        """Its templates are those under `paper/`."""
+        each = {
+            name: cls.of(own, name, own.project.model.label or name)
+            for name, own in paper.models.items()
+        }
+        names = {"models": each, "rivals": paper.rivals, "unreported": tuple(paper.unreported)}
+        return cls(Labels(paper.project), names)
 
 
 def _loader(own: Path | None) -> BaseLoader:
@@ -122,7 +135,10 @@ class Templates:
             extensions=[Paragraphs],
             optimized=False,
         )
-        page, project = Page(self._draft, subject.namespace), subject.labels.project
+        page, project = (
+            Page(self._draft, subject.labels, subject.namespace, subject.title),
+            subject.labels.project,
+        )
         environment.filters |= {function.__name__: function for function in _FILTERS}
         environment.filters["trim"] = markup.escape
         phrases = Phrases(subject.labels, page)
@@ -141,12 +157,14 @@ class Templates:
             "each": markup.each,
             "toml_key": toml_key,
             "macros": lambda name, of: self._environment(of).get_template(name).module,
+            "embedded": lambda name, of: Markup(self._environment(of).get_template(name).render()),
         }
         return environment
 
     def render(self, name: str, subject: Subject, appendix: Document | None = None) -> Document:
         """Render `name.md.j2`. Its references may point into the appendix."""
-        self._draft.start(name, self.project.output.prefix if name == "appendix" else "", appendix)
+        own = name.removeprefix("paper/")
+        self._draft.start(own, self.project.output.prefix if own == "appendix" else "", appendix)
         try:
             template = self._environment(subject).get_template(f"{name}.md.j2")
             return self._draft.finish(template.render())

@@ -75,9 +75,9 @@ def _usable(fit: Fit, hidden: Container[str]) -> Iterator[Expectation | NoEffect
             yield settable
 
 
-def _require_known(options: EffectsTable, effects: Effects) -> None:
+def _require_known(options: EffectsTable, effects: Effects, optional: Container[str]) -> None:
     known = {name for each in effects.expectations for name in each.structure.predictors}
-    for name in (name for name in options.columns if name not in known):
+    for name in (name for name in options.columns if name not in known and name not in optional):
         reasons = [each.why for each in effects.withheld if each.predictor in (name, None)]
         if reasons or not effects.expectations:
             why = reasons[0] if reasons else Reason("no_predictors")
@@ -128,8 +128,13 @@ def _named(listing: Listing, prefix: str, draws: Draws) -> dict[Key, Effect]:
     return found
 
 
-def with_effects(fit: Fit, options: EffectsTable, hidden: Container[str] = ()) -> Fit:
-    """The columns in `hidden` may name people. An effect that is not finite is left out."""
+def with_effects(
+    fit: Fit, options: EffectsTable, hidden: Container[str] = (), optional: Container[str] = ()
+) -> Fit:
+    """An effect that is not finite is left out.
+
+    The columns in `hidden` may name people. The options may name those in `optional` in vain.
+    """
     if not options.compute or fit.effects.each:  # A saved fit has its effects already.
         return fit
     found = list(_usable(fit, hidden))
@@ -137,7 +142,7 @@ def with_effects(fit: Fit, options: EffectsTable, hidden: Container[str] = ()) -
         withheld=tuple(dict.fromkeys(each for each in found if isinstance(each, NoEffect))),
         expectations=tuple(each for each in found if isinstance(each, Expectation)),
     )
-    _require_known(options, whole)
+    _require_known(options, whole, optional)
     shown = (e.outcome for e in whole.expectations if e.scale in ("probability", "category"))
     whole = replace(whole, probabilities=tuple(shown))
     values: dict[Key, Floats] = {}

@@ -9,7 +9,14 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from bayesreport.checks import prior_sensitivity, priors, reporting
 from bayesreport.checks.registry import CHECKS
-from bayesreport.evidence.schema import FORMAT, Merged, Published, RequestEntry, keys_of
+from bayesreport.evidence.schema import (
+    FORMAT,
+    Merged,
+    Published,
+    PublishedPaper,
+    RequestEntry,
+    keys_of,
+)
 from bayesreport.jobs.request import Request
 from bayesreport.reasons import Reason
 from bayesreport.roles import mark_of
@@ -76,11 +83,15 @@ def _schema(hint: Any, known: Schema) -> Schema:
 def json_schema() -> Schema:
     """Each property has a `role`, from `roles.py`."""
     known: Schema = {}
-    top = _object(Published, known)
+    forms = [
+        _schema(each, known) | {"required": [key.name for key in keys_of(each)]}
+        for each in (Published, PublishedPaper)
+    ]
     return {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": f"evidence.json, format {FORMAT}",
-        **top,
-        "required": list(top["properties"]),
+        "if": {"required": ["models"]},
+        "then": forms[1],
+        "else": forms[0],
         "$defs": dict(sorted(known.items())),
     }

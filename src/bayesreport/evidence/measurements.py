@@ -17,9 +17,12 @@ from bayesreport.progress import Progress
 from bayesreport.reasons import Gaps, Reason
 from bayesreport.results import estimates, hypotheses, loo
 from bayesreport.results.analysis import Analysis
+from bayesreport.results.columns import Known, known_columns
+from bayesreport.results.comparability import Scored, scored
 from bayesreport.results.densities import Shape, shapes
 from bayesreport.results.effects import Findings, findings_of
 from bayesreport.results.quantities import Quantities
+from bayesreport.runs.study import FirstTry
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,14 +59,15 @@ class Measurements:
     outcomes: tuple[Findings, ...]
     """What was found about each outcome that has an expected value."""
     known_errors: bool
-    columns: tuple[str, ...]
-    """The groupings and conditions that the fit knows of."""
+    columns: Known
+    scored: Scored | None
     shapes: tuple[Shape, ...]
     loo: tuple[loo.Loo, ...]
     findings: Mapping[str, Finding]
     runs: Mapping[str, extra_runs.RunRecord]
     hypotheses: tuple[hypotheses.Tested, ...]
     marginal_likelihood: tuple[float, float] | Reason | None
+    first_try: FirstTry | None
     conditional: tuple[str, ...]
     """The outcomes that are modelled given their own other values."""
 
@@ -124,12 +128,14 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         without_effects=fit.effects.withheld,
         outcomes=tuple(findings_of(analysis)),
         known_errors=fit.known_errors,
-        columns=(*fit.groupings, *(name for each in fit.outcomes for name in each.factors)),
+        columns=known_columns(analysis),
+        scored=scored(analysis),
         shapes=shapes(fit.model.priors) if fit.model else (),
         loo=loo.totals(analysis),
         findings=findings,
         hypotheses=hypotheses.test_all(analysis, sound),
         marginal_likelihood=study.marginals.get(None),
         runs=runs,
+        first_try=study.first_try,
         conditional=tuple(o.name for o in fit.outcomes if o.conditional),
     )

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from bayesreport.evidence import schema
+from bayesreport.evidence.paper import PaperEvidence
 from bayesreport.evidence.record import Evidence
 from bayesreport.evidence.serialise import plain
 from bayesreport.project import inequalities
@@ -80,6 +81,7 @@ def published(evidence: Evidence) -> schema.Published:
         marginal_likelihood=(
             schema.MarginalLikelihood(*marginal) if isinstance(marginal, tuple) else None
         ),
+        first_try=measured.first_try,
         plan=tuple(plan.plan.versions) if plan else None,
         deviations=plan.deviations if plan else (),
         described={name: schema.DescribedEntry(each) for name, each in project.quantities.items()},
@@ -91,3 +93,12 @@ def as_dict(evidence: Evidence) -> dict[str, Any]:
     """The content of `evidence.json`."""
     record = plain(published(evidence))
     return dict(without_citations(record) if evidence.project.output.blind else record)
+
+
+def paper_as_dict(paper: PaperEvidence) -> dict[str, Any]:
+    """The same for several models."""
+    comparisons = tuple(each for rivals in paper.rivals for each in rivals.comparisons)
+    top = schema.PublishedPaper(
+        schema.FORMAT, __version__, paper.project.title, {}, comparisons, tuple(paper.unreported)
+    )
+    return dict(plain(top)) | {"models": {k: as_dict(each) for k, each in paper.models.items()}}

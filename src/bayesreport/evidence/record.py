@@ -2,7 +2,7 @@
 
 import datetime
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from bayesreport.checks import priors, reporting
@@ -11,14 +11,16 @@ from bayesreport.checks.registry import check_ids
 from bayesreport.errors import ReportError
 from bayesreport.evidence.checklist import Checklist, fill_in
 from bayesreport.evidence.deviations import Adherence, adherence
-from bayesreport.evidence.labelling import labels_of, require_known_columns
+from bayesreport.evidence.labelling import labels_of
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.measurements import Measurements
+from bayesreport.model.description import Model
 from bayesreport.project.blinding import blinded, shown_names
 from bayesreport.project.declared import require_known_priors
 from bayesreport.project.guidelines import load_guidelines
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Project
+from bayesreport.results.columns import Known, require_known_columns
 from bayesreport.runs.planning import hypothesis_names
 
 
@@ -49,16 +51,28 @@ def now() -> datetime.datetime:
     return datetime.datetime.now().astimezone()
 
 
-def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
-    """Add the checks of what the author wrote, the checklists, and the deviations from any plan."""
-    hidden = inputs.project.authors if inputs.project.output.blind else ()
-    project = blinded(inputs.project, hidden)
-    require_known_columns(project, measured)
+def require_known_names(
+    inputs: Inputs, columns: Known, model: Model | None, quantities: Iterable[str]
+) -> None:
+    """Of what several models share, a name need only be known to one of them."""
+    project = inputs.project
     if unknown := [name for name in project.comments if name not in check_ids()]:
         raise ReportError(
             f"[comments] {unknown[0]} is not a check. They are {', '.join(check_ids())}."
         )
-    require_known_priors(project, measured.model, measured.table.names)
+    own = {
+        table: {k: v for k, v in getattr(project, table).items() if (table, k) not in inputs.shared}
+        for table in ("columns", "priors")
+    }
+    require_known_columns(project.model_copy(update=own), columns)
+    require_known_priors(project.model_copy(update=own), model, quantities)
+
+
+def conclude(measured: Measurements, inputs: Inputs) -> Evidence:
+    """Add the checks of what the author wrote, the checklists, and the deviations from any plan."""
+    hidden = inputs.project.authors if inputs.project.output.blind else ()
+    project = blinded(inputs.project, hidden)
+    require_known_names(inputs, measured.columns, measured.model, measured.table.names)
     findings = dict(measured.findings)
     findings["priors"] = priors.check(measured.model, project, measured.table.names)
     reported = reporting.check(

@@ -8,6 +8,7 @@ from bayesreport.checks.extra_runs import RunRecord
 from bayesreport.checks.finding import Finding
 from bayesreport.evidence.checklist import Checklist
 from bayesreport.evidence.deviations import Deviation
+from bayesreport.evidence.paper import Comparison
 from bayesreport.fits.effects import Effect, NoEffect, Share
 from bayesreport.fits.fit import Settings, Software
 from bayesreport.jobs.request import (
@@ -31,6 +32,7 @@ from bayesreport.results.loo import Loo, NoLoo
 from bayesreport.results.quantities import Estimate
 from bayesreport.results.sample import Sample
 from bayesreport.roles import Marked, Role, Stated, Wording, fields_of
+from bayesreport.runs.study import FirstTry
 
 FORMAT = 1
 
@@ -206,10 +208,23 @@ class Published:
     numbered: Stated[tuple[str, ...]]
     hypotheses: tuple[HypothesisEntry, ...]
     marginal_likelihood: MarginalLikelihood | None
+    first_try: FirstTry | None
     plan: tuple[Version, ...] | None
     deviations: tuple[Deviation, ...]
     described: Stated[Mapping[str, DescribedEntry]]
     checklists: Stated[tuple[Checklist, ...]]
+
+
+@dataclass(frozen=True)
+class PublishedPaper:
+    """The evidence on several models."""
+
+    format: Stated[int]
+    bayesreport: Stated[str]
+    title: Wording[str | None]
+    models: Mapping[str, Published]
+    comparisons: tuple[Comparison, ...]
+    unreported: tuple[str, ...]
 
 
 def keys_of(record: type, merged: Merged | None = None) -> Iterator[Marked]:

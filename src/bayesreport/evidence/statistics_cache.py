@@ -20,7 +20,6 @@ from bayesreport.jobs.cache import Cache
 from bayesreport.project.inputs import Inputs
 from bayesreport.roles import Role, fields_of
 
-_FILE = "statistics.bin"
 _NUMPY = {"_reconstruct", "_frombuffer", "ndarray", "dtype", "scalar"}
 
 
@@ -52,15 +51,14 @@ def _content(value: Any) -> Iterator[bytes]:
 
 def key_of(inputs: Inputs) -> str | None:
     """None where there is no project, or some input is not a file that can be read."""
-    if inputs.folder is None or not all(
-        isinstance(x, Path | str | None) for x in (inputs.model, inputs.data)
-    ):
+    files = all(isinstance(x, Path | str | None) for x in (inputs.model, inputs.data))
+    if inputs.folder is None or not files or not isinstance(inputs.fit, list | None):
         return None
     project, digest = inputs.project, hashlib.sha256()
     wanted = project.sensitivity
     # A program or its data may be found beside a fit, and the data beside a program.
     drawn = [
-        *project.model.fit,
+        *(inputs.fit or ()),
         *wanted.longer_fit,
         *project.prior_predictive.fit,
         *(
@@ -70,7 +68,10 @@ def key_of(inputs: Inputs) -> str | None:
             for path in variant.fit
         ),
     ]
-    named = [*drawn, *filter(None, [inputs.model, *(variant.stan for variant in wanted.models)])]
+    programs = filter(None, [inputs.model, *(variant.stan for variant in wanted.models)])
+    named = (
+        [] if inputs.model and inputs.data and drawn == (inputs.fit or []) else [*drawn, *programs]
+    )
     beside = sorted(
         {
             p
@@ -117,10 +118,14 @@ def _seal(key: str, body: bytes) -> bytes:
     return hashlib.sha256(key.encode() + body).digest()
 
 
-def recall(cache: Cache, key: str) -> Measurements | None:
+def _file(model: str) -> str:
+    return f"statistics{model and '-'}{model}.bin"
+
+
+def recall(cache: Cache, key: str, model: str) -> Measurements | None:
     """The statistics of the last build, if its inputs were the same and the file is intact."""
     try:
-        content = (cache.folder / _FILE).read_bytes()
+        content = (cache.folder / _file(model)).read_bytes()
         found = (
             _Records(io.BytesIO(content[32:])).load()
             if content[:32] == _seal(key, content[32:])
@@ -131,7 +136,7 @@ def recall(cache: Cache, key: str) -> Measurements | None:
     return found if isinstance(found, Measurements) else None
 
 
-def keep(cache: Cache, key: str, measured: Measurements) -> None:
+def keep(cache: Cache, key: str, model: str, measured: Measurements) -> None:
     """Replace what was kept."""
     body = pickle.dumps(measured)
-    cache.write(_FILE, _seal(key, body) + body)
+    cache.write(_file(model), _seal(key, body) + body)

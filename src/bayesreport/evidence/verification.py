@@ -4,12 +4,15 @@ import json
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from bayesreport.checks.registry import CHECKS
 from bayesreport.errors import ReportError
+from bayesreport.evidence import publishing
+from bayesreport.evidence.paper import PaperEvidence
+from bayesreport.evidence.record import Evidence
 from bayesreport.evidence.schema import FORMAT, Published
 from bayesreport.evidence.serialise import Uncompared, plain
 from bayesreport.files import read_text
@@ -48,13 +51,16 @@ def read_published(path: Path) -> dict[str, Any]:
         published = json.loads(read_text(path))
     except (json.JSONDecodeError, RecursionError):
         raise ReportError(f"{path} is not valid JSON.") from None
-    if not isinstance(published, dict) or not {"format", "fingerprint", "checks"} <= set(published):
+    models = published.get("models", {"": published}) if isinstance(published, dict) else None
+    keys = {"format", "fingerprint", "checks"}
+    whole = isinstance(models, dict) and models and "format" in published
+    if not (whole and all(isinstance(m, dict) and keys <= set(m) for m in (models or {}).values())):
         raise ReportError(f"{path} is not an evidence.json written by bayesreport.")
     if published["format"] != FORMAT:
         raise ReportError(
             f"{path} is in format {published['format']}, which this version cannot read."
         )
-    return published
+    return dict(published)
 
 
 def settings_of(published: dict[str, Any], own: Project) -> dict[str, Any]:
@@ -144,6 +150,14 @@ def _uncomparable(
     if published["runs"] and not ours["runs"]:
         parts |= variants
         parts |= {f"checks.{name}" for name, check in checks.items() if check.get("variants")}
+    folds = (
+        [each.get("folds") for each in side.get("loo_by_outcome", ())] for side in (published, ours)
+    )
+    if len(set(map(any, folds))) > 1:
+        parts |= {"loo", "loo_by_outcome"}
+    for i, pair in enumerate(zip(published["hypotheses"], ours["hypotheses"], strict=False), 1):
+        theirs, own = (bool(each.get("main", {}).get("pinned")) for each in pair)
+        parts |= {f"hypotheses.{i}.main"} if theirs != own else set()
     if published["bayesreport"] == "0.1.0":
         parts |= {f"checks.{name}" for name in checks if name not in _UNCHANGED_SINCE_FIRST}
         parts |= {"runs", "groups", "response_scale", *variants}
@@ -152,6 +166,11 @@ def _uncomparable(
         if any(re.search(r"(rep|ppc)($|\[)|^rep_", name) for name in names):
             parts.add("fingerprint")
     return parts
+
+
+def _agree(theirs: Any, ours: Any) -> bool:
+    numbers = all(isinstance(value, int | float) for value in (theirs, ours))
+    return math.isclose(theirs, ours, rel_tol=1e-6, abs_tol=1e-300) if numbers else theirs == ours
 
 
 def verify(published: dict[str, Any], record: Published, names: Sequence[str] = ()) -> Verification:
@@ -184,11 +203,38 @@ def verify(published: dict[str, Any], record: Published, names: Sequence[str] = 
                 skipped[name] = None
                 continue
             compared += 1
-            numbers = all(isinstance(value, int | float) for value in (theirs, ours))
-            if not (
-                math.isclose(theirs, ours, rel_tol=1e-6, abs_tol=1e-300)
-                if numbers
-                else theirs == ours or (key in ("deviations", "hypotheses") and MASK in str(theirs))
-            ):
+            masked = key in ("deviations", "hypotheses") and MASK in str(theirs)
+            if not (_agree(theirs, ours) or masked):
                 differences.append(Difference(name, theirs, ours))
     return Verification(compared, tuple(differences), tuple(skipped))
+
+
+def verify_one(published: dict[str, Any], evidence: Evidence) -> Verification:
+    """The same from a model's evidence."""
+    return verify(published, publishing.published(evidence), evidence.measured.table.names)
+
+
+def verify_paper(published: dict[str, Any], paper: PaperEvidence) -> Verification:
+    """Each model, and then the comparisons that were made in the same way."""
+    count, differences, skipped = 0, list[Difference](), list[str]()
+    for name, theirs in published["models"].items():
+        if name not in paper.models:
+            raise ReportError(f"{name}: {paper.unreported[name]}")
+        found = verify_one(theirs, paper.models[name])
+        count += found.compared
+        differences += (replace(d, name=f"models.{name}.{d.name}") for d in found.differences)
+        skipped += (f"models.{name}.{each}" for each in found.not_recomputed)
+    ours = {each.model: vars(each) for rivals in paper.rivals for each in rivals.comparisons}
+    for theirs in published.get("comparisons", ()):
+        name, pair = (
+            f"comparisons.{theirs.get('model')}",
+            (theirs.get("model"), theirs.get("reference")),
+        )
+        if any(f"models.{each}.loo" in skipped for each in pair):
+            skipped.append(name)
+            continue
+        for key, value in ((k, v) for k, v in theirs.items() if v is not None):
+            count += 1
+            if not _agree(value, own := ours.get(pair[0], {}).get(key)):
+                differences.append(Difference(f"{name}.{key}", value, own))
+    return Verification(count, tuple(differences), tuple(skipped))

@@ -21,10 +21,13 @@ def _run(job: Job) -> Sampled:
 class Runner(ExitStack):
     """Owns the workers. `scheduler` is a Dask address, or any `concurrent.futures.Executor`."""
 
-    def __init__(self, cache: Path, scheduler: Any, progress: Progress) -> None:
+    def __init__(
+        self, cache: Path, scheduler: Any, progress: Progress, most: int | None = None
+    ) -> None:
+        """`most` limits the processors."""
         super().__init__()
         self.cache, self.progress = Cache(cache), progress
-        self.workers = self.enter_context(Workers(cores()))
+        self.workers = self.enter_context(Workers(min(cores(), most or cores()), bool(most)))
         self.failures = 0
         self._scheduler = scheduler
 

@@ -25,7 +25,12 @@ def subjects(hypothesis: Hypothesis) -> set[str]:
     """The variables and quantities that a hypothesis is about."""
     if not hypothesis.inequality:
         return {hypothesis.quantity} if hypothesis.quantity else set()
-    nodes = _nodes(parse_expression(hypothesis.inequality, "A hypothesis"))
+    return names_in(hypothesis.inequality, "A hypothesis")
+
+
+def names_in(formula: str, where: str = "A formula") -> set[str]:
+    """The variables and quantities that it uses."""
+    nodes = _nodes(parse_expression(formula, where))
     return {n.text.strip('"') for n in nodes if n.op == "name" or n.text.startswith('"')}
 
 

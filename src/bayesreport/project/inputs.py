@@ -22,3 +22,7 @@ class Inputs:
     """R may load a brms fit. A project's leave to sample does not go so far."""
     trusted: bool = True
     """False for someone else's project, whose cache could hold anything."""
+    name: str = ""
+    """That of the model, where it is one of several."""
+    shared: frozenset[tuple[str, str]] = frozenset()
+    """The tables and names that it has from the top level, and that may be for other models."""

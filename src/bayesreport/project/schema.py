@@ -271,6 +271,15 @@ class Sensitivity(Section):
     models: tuple[ModelVariant, ...] = ()
 
 
+class CrossValidation(Section):
+    """`[cross_validation]`. Folds are sampled only where extra runs are allowed."""
+
+    method: Annotated[Literal["loo", "kfold"], AnyCase] = "loo"
+    folds: Annotated[int, Field(ge=2, le=500)] | None = None
+    group: Verified[str | None] = None
+    refit: bool = True
+
+
 class Hypothesis(Section):
     """`[[hypotheses]]`: an inequality, an equivalence region, a point null, or another model."""
 
@@ -361,6 +370,7 @@ class Project(Section):
     sampling: SamplingTable = Field(default_factory=SamplingTable)
     declared: Declared = Field(default_factory=Declared)
     sensitivity: Sensitivity = Field(default_factory=Sensitivity)
+    cross_validation: CrossValidation = Field(default_factory=CrossValidation)
     estimates: Estimates = Field(default_factory=Estimates)
     effects: EffectsTable = Field(default_factory=EffectsTable)
     columns: Wording[dict[str, ColumnNote]] = {}

@@ -110,16 +110,20 @@ class Analysis:
     @cached_property
     def others(self) -> "dict[str, Analysis]":
         """The analysis of each extra fit, by its run's key."""
-        fits = {run.request.key: run.fit for run in self.study.runs}
         return {
-            key: Analysis(Study(project=self.project, fit=fit), self.varying_focal)
-            for key, fit in fits.items()
-            if fit
+            run.request.key: Analysis(
+                Study(project=self.project, fit=run.fit, folds=run.folds), self.varying_focal
+            )
+            for run in self.study.runs
+            if run.fit
         }
 
     def with_study(self, study: Study) -> "Analysis":
         """The analysis of a study with the same main fit, whose summary need not be redone."""
-        return Analysis(study, summary=self.table)
+        found = Analysis(study, summary=self.table)
+        if "loo" in vars(self):
+            vars(found)["loo"] = self.loo
+        return found
 
     def panels(self, flagged: tuple[str, ...] = ()) -> tuple[str, ...]:
         """The quantities to draw: focal ones, and the worst three of those flagged."""

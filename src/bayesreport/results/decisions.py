@@ -13,7 +13,7 @@ from bayesreport.project.formulas import Formula
 from bayesreport.project.schema import Hypothesis
 from bayesreport.reasons import Reason
 from bayesreport.results.analysis import Analysis
-from bayesreport.results.densities import marginal_of
+from bayesreport.results.densities import as_contrast
 from bayesreport.results.focal import require_known
 from bayesreport.results.quantities import Estimate, bounded_probability
 from bayesreport.stats.arrays import Floats
@@ -43,6 +43,8 @@ class Support:
     decision: Literal["supported", "contradicted", "undecided", "undetermined"] | None = None
     """`undetermined` where a bound leaves open whether the threshold is reached."""
     estimate: Estimate | None = None
+    pinned: bool = False
+    """The posterior density at the null comes from an extra run that was held near it."""
 
     def differs_from(self, other: "Support", z: float) -> bool | None:
         """Whether two decisions differ beyond Monte Carlo error. None if the draws cannot tell."""
@@ -115,9 +117,9 @@ def from_factor(
 
 
 def _savage_dickey(analysis: Analysis, name: str, null: float, hypothesis: Hypothesis) -> Support:
-    """Only for one posterior of a continuous parameter whose marginal prior is known exactly."""
+    """Only for one posterior of a parameter, or a sum of some, whose prior is known exactly."""
     fit, threshold, for_null = analysis.fit, hypothesis.threshold, hypothesis.claim == "null"
-    stated, form = fit.model.prior_of(name) if fit.model else None, marginal_of(fit, name)
+    stated, form = fit.model.prior_of(name) if fit.model else None, as_contrast(fit, name)
     if fit.settings.imputations > 1:
         return Support(refused=Reason("imputed"))
     if fit.settings.kind in ("approximation", "fixed_parameters"):
@@ -128,7 +130,7 @@ def _savage_dickey(analysis: Analysis, name: str, null: float, hypothesis: Hypot
         return Support(refused=Reason("its_prior_improper"))
     if form is None or not analysis.table.varies(name):
         return Support(refused=Reason("no_marginal_prior"))
-    low, high = np.clip(form.base.support(), form.lower, form.upper)
+    low, high = form.support
     if not low < null < high:
         return Support(refused=Reason("null_outside"))
     draws, estimate = fit.posterior[name], analysis.table[name]
@@ -136,10 +138,15 @@ def _savage_dickey(analysis: Analysis, name: str, null: float, hypothesis: Hypot
     if tail > 0.1:
         return Support(refused=Reason("few_effective_draws"))
     nearest = float(np.clip(null, *np.quantile(draws, [tail, 1 - tail])))
-    posterior, error = log_density_at(draws, nearest)
-    log_factor = float(form.log_density(np.array(null))) - posterior
-    if nearest == null:
-        return from_factor(log_factor, error, threshold, for_null=for_null)
+    (prior, prior_error), beyond = form.log_prior(null), analysis.study.tails.get((name, null))
+    if not prior_error < 0.1:
+        return Support(refused=Reason("no_marginal_prior"))
+    pinned = isinstance(beyond, tuple)
+    posterior, error = beyond if isinstance(beyond, tuple) else log_density_at(draws, nearest)
+    log_factor = prior - posterior
+    if pinned or nearest == null:
+        found = from_factor(log_factor, math.hypot(error, prior_error), threshold, False, for_null)
+        return replace(found, pinned=pinned)
     # The density is taken to keep falling beyond the draws. Then it is no more than its last
     # value, nor than the mass that could lie on the way to the null over the length of that way.
     last = float(np.clip(null, draws.min(), draws.max()))

@@ -5,10 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from bayesreport.fits.fit import Fit
+from bayesreport.model.contrast import Contrast, contrast_of
 from bayesreport.model.description import Prior
 from bayesreport.model.marginal import Marginal, marginal
 from bayesreport.results.analysis import MOST_PANELS
 from bayesreport.stats.shape import Curve, central_range, density
+
+_MOST_PARAMETERS = 200
 
 
 @dataclass(frozen=True)
@@ -63,3 +66,21 @@ def overlay(fit: Fit, name: str, limits: tuple[float, float] | None = None) -> O
     inside = (curve.x >= limits[0]) & (curve.x <= limits[1])
     shown = Curve(curve.x[inside], curve.y[inside]) if inside.sum() > 2 else None
     return Overlay(name, density(values, own), shown, shown is not None)
+
+
+def as_contrast(fit: Fit, name: str) -> Contrast | None:
+    """A quantity in terms of parameters whose priors are exact, and so independent."""
+    if own := marginal_of(fit, name):
+        return Contrast({name: 1.0}, {name: own})
+    if fit.model is None or fit.model.prior_of(name):
+        return None
+    free = (p for p in fit.model.priors if p.exact and p.level == "top" and not p.constraint)
+    names = [
+        each
+        for p in free
+        for own in p.covers or [p.parameter]
+        for each in fit.posterior.expand(own)
+    ]
+    priors = {n: form for n in names[:_MOST_PARAMETERS] if (form := marginal_of(fit, n))}
+    varying = {n: fit.posterior[n] for n in priors if np.ptp(fit.posterior[n]) > 0}
+    return contrast_of(fit.posterior[name], varying, priors)

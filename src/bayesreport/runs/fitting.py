@@ -63,7 +63,10 @@ def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> lis
                     raise NotDerivable(Reason("run_differs"))
                 if extra.fit and _same_draws(extra.fit, completed.fit):
                     raise NotDerivable(Reason("same_draws"))
-                done[request.key] = Run(request=request, fit=completed.fit, method="supplied")
+                own = completed.refitter if isinstance(request, OtherModel) else None
+                done[request.key] = Run(
+                    request=request, fit=completed.fit, method="supplied", refitter=own
+                )
             elif reweight and (run := _reweighted(extra, request)):
                 done[request.key] = run
             else:
@@ -76,9 +79,9 @@ def fit_runs(extra: ExtraRuns, wanted: Sequence[Request], reweight: bool) -> lis
         if isinstance(result, Reason):
             done[request.key] = Run(request=request, error=result)
         else:
-            done[request.key] = Run(
-                request=request, fit=refitter.finish(result, isinstance(request, OtherModel))
-            )
+            other = isinstance(request, OtherModel)
+            fit = refitter.finish(result, other)
+            done[request.key] = Run(request=request, fit=fit, refitter=refitter if other else None)
     return [_derived(extra, done[request.key]) for request in wanted]
 
 

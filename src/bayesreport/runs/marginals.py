@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from bayesreport.backends.registry import open_model
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.request import OtherModel, Request
@@ -23,13 +22,11 @@ def marginal_likelihoods(
         asked = run.request
         rival = isinstance(asked, OtherModel) and asked.listing(extra.project).label in rivals
         wanted += [(asked, run.fit)] * bool(rival or asked.changes)
+    own = {run.request.key: run.refitter for run in runs}
     found: dict[str | None, tuple[float, float] | Reason] = {}
     extra.runner.progress.stage("Estimating marginal likelihoods", len(wanted))
     for request, fit in wanted:
-        refitter = extra.refitter
-        if isinstance(request, OtherModel):
-            inputs = extra.inputs_for(request)
-            refitter = inputs.model and open_model(inputs.model).refitter(inputs, extra.runner)
+        refitter = own[request.key] if isinstance(request, OtherModel) else extra.refitter
         try:
             if refitter is None or fit is None:
                 raise NotDerivable(Reason("no_marginal_likelihood"))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bayesreport.backends.refitter import Simulation
+from bayesreport.backends.refitter import Refitter, Simulation
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.provenance import Consistency
@@ -12,6 +12,27 @@ from bayesreport.jobs.request import Request
 from bayesreport.project.individuals import Numbering
 from bayesreport.project.schema import Project
 from bayesreport.reasons import Gaps, Reason
+
+
+@dataclass(frozen=True)
+class FirstTry:
+    """The diagnostics of a main fit that failed them, and was sampled again."""
+
+    rhat: float
+    ess: float
+    divergences: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Folds:
+    """Terms of cross-validation that come from refits."""
+
+    method: Literal["loo", "kfold", "group"]
+    elpd: Mapping[int, float]
+    """By the term's position. Those of a fold that failed are absent."""
+    count: int
+    """How many fits were asked for."""
+    group: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +44,11 @@ class Run:
     method: Literal["sampled", "importance", "supplied"] = "sampled"
     pareto_k: float | None = None
     error: Reason | None = None
+    refitter: Refitter | None = None
+    """That of another model."""
+    folds: Folds | Reason | None = None
+    retried: bool = False
+    """A first try failed its diagnostics."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,3 +72,7 @@ class Study:
     simulations: tuple[Simulation, ...] = ()
     marginals: Mapping[str | None, tuple[float, float] | Reason] = field(default_factory=dict)
     """Log marginal likelihoods with their errors, or why there is none. None is the main fit."""
+    folds: Folds | Reason | None = None
+    tails: Mapping[tuple[str, float], tuple[float, float] | Reason] = field(default_factory=dict)
+    """By quantity and value: a log posterior density beyond the draws, and its error."""
+    first_try: FirstTry | None = None

@@ -115,3 +115,8 @@ def total_with_error(pointwise: Floats) -> tuple[float, float]:
     """The sum of pointwise values and its standard error."""
     error = np.sqrt(len(pointwise) * pointwise.var(ddof=1)) if len(pointwise) > 1 else np.nan
     return float(pointwise.sum()), float(error)
+
+
+def clearly_differ(difference: float, error: float) -> bool:
+    """Below 4, a difference in elpd is small whatever its standard error."""
+    return abs(difference) > max(4, 2 * error)

@@ -21,7 +21,9 @@ def _read(paths: Sequence[Path]) -> Fit:
 class Arviz(Backend):
     """Draws with no model, or a fit that was saved here."""
 
-    formats = (Format("ArviZ netCDF", suffixed(".nc", ".nc4", ".netcdf", ".h5"), _read),)
+    formats = (
+        Format("ArviZ netCDF", suffixed(".nc", ".nc4", ".netcdf", ".h5"), _read, whole=True),
+    )
 
     def read_object(self, source: Any) -> Fit | None:
         """A `DataTree` or an `InferenceData`."""

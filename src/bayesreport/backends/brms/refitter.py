@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayesreport.backends.brms.formula import Response, brms_key
-from bayesreport.backends.refitter import Simulation
+from bayesreport.backends.refitter import Simulation, Unconstrained
 from bayesreport.backends.stan.refitter import StanRefitter
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.categories import recoded
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.log_prior import marginal_log_ratio
+from bayesreport.jobs.alterations import Alteration, LeftOut
 from bayesreport.jobs.job import Job, Sampled
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model, Prior
@@ -128,6 +129,18 @@ class BrmsRefitter:
             draws=made.draws and _renamed(made.draws, self.names),
             outcomes=self._by_response(made.outcomes),
         )
+
+    def altered(self, alteration: Alteration, sampling: Sampling) -> Job:
+        """Not offered: the program's terms need not be in the order of the fit's rows."""
+        raise NotDerivable(Reason("not_a_known_regression"))
+
+    def held_out(self, sampled: Sampled, fold: LeftOut) -> Floats:
+        """Not offered."""
+        raise NotDerivable(Reason("not_a_known_regression"))
+
+    def unconstrained(self, fit: Fit) -> Unconstrained:
+        """Those of the program."""
+        return self.inner.unconstrained(self._as_program(fit))
 
     def _as_program(self, fit: Fit) -> Fit:
         return replace(

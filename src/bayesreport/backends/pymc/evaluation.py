@@ -27,7 +27,7 @@ _MOST_INTERPRETED = 2_000_000
 _INTERPRETED = "FAST_COMPILE"
 
 
-def _points(model: Any, values: Values, rows: Any) -> Iterator[list[Any]]:
+def points_of(model: Any, values: Values, rows: Any) -> Iterator[list[Any]]:
     flat = [
         np.asarray(each.reshape(-1, *each.shape[2:]), rv.dtype)
         for rv in model.free_RVs
@@ -62,7 +62,7 @@ def _at_each_draw(
     )
     shape = values[model.free_RVs[0].name].shape[:2]
     count, found = shape[0] * shape[1], {}
-    for row, point in enumerate(_points(model, values, range(count))):
+    for row, point in enumerate(points_of(model, values, range(count))):
         for name, result in zip(outputs, compute(*point), strict=True):
             if not row:
                 found[name] = np.empty((count, *np.shape(result)))
@@ -144,7 +144,7 @@ class Density:
         # PyTensor keeps some constants in single precision, and its backends fold them differently.
         tolerance = (1e-5 if single else 1e-7) * (1000 + float(np.abs(stored).max()))
         shake = 2 * float(np.finfo(np.float32 if single else np.float64).eps)
-        own, slack = np.transpose([self._at(p, shake) for p in _points(self.model, values, rows)])
+        own, slack = np.transpose([self._at(p, shake) for p in points_of(self.model, values, rows)])
         # A draw that was rounded onto a bound says nothing of where the sampler was.
         firm = slack < tolerance / 2
         if firm.sum() < min(_LEAST_COMPARED, len(rows)):

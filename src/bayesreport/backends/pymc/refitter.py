@@ -5,25 +5,30 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+import xarray as xr
 
 from bayesreport.backends.arviz.reader import groups_of, read_groups
+from bayesreport.backends.bridging import log_normaliser
 from bayesreport.backends.protocol import LoadedFit
+from bayesreport.backends.pymc.alterations import Places, unconstrained, with_alteration
 from bayesreport.backends.pymc.bambi import BambiModel
 from bayesreport.backends.pymc.bambi_regression import with_regression
 from bayesreport.backends.pymc.completion import compare, derive, with_samplers
 from bayesreport.backends.pymc.describe import element_names
 from bayesreport.backends.pymc.distributions import in_pymc
+from bayesreport.backends.pymc.evaluation import Values, log_densities
 from bayesreport.backends.pymc.expectation import expectations
 from bayesreport.backends.pymc.live import PymcModel, quietly
 from bayesreport.backends.pymc.reshaping import unsimulable
 from bayesreport.backends.pymc.variants import Replacements, fingerprint
-from bayesreport.backends.refitter import Simulation
+from bayesreport.backends.refitter import Simulation, Unconstrained
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.log_prior import marginal_log_prior, marginal_log_ratio
 from bayesreport.fits.provenance import Consistency
+from bayesreport.jobs.alterations import Alteration, LeftOut, Pin
 from bayesreport.jobs.job import Job, Sampled, digest, recorded
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model
@@ -43,6 +48,7 @@ class PymcJob:
     kept: dict[str, tuple[str, ...]]
     """The variables to keep, with their dimensions."""
     sampling: Sampling
+    alteration: LeftOut | Places | None = None
 
     @property
     def key(self) -> str:
@@ -51,12 +57,16 @@ class PymcJob:
             (name, [(in_pymc(prior), prior.constraint) for prior in each])
             for name, (_, each) in sorted(self.priors.items())
         ]
-        return digest(self.content, priors, self.kept, self.sampling)
+        altered = filter(None, [self.alteration])
+        return digest(self.content, priors, self.kept, self.sampling, *altered)
 
     def run(self) -> Sampled:
         """Sample."""
         with quietly():
-            fit = read_groups(self.model.under(self.priors).sample(self.sampling, self.kept))
+            model = self.model.under(self.priors)
+            if self.alteration:
+                model = PymcModel(with_alteration(model.graph, self.alteration), model.storage)
+            fit = read_groups(model.sample(self.sampling, self.kept))
         seen, own = fit.transitions, with_samplers(fit.settings, self.model.graph)
         columns = {"lp__": seen.log_density, "divergent__": seen.divergent, "energy__": seen.energy}
         settings = recorded(self.sampling, own.software)
@@ -112,6 +122,49 @@ class PymcRefitter:
         priors = self._replacements(changes)
         return PymcJob(self.source, self._content, priors, self._kept, sampling)
 
+    def altered(self, alteration: Alteration, sampling: Sampling) -> Job:
+        """A potential is added to a copy of the model."""
+        own = alteration
+        if isinstance(own, Pin):
+            graph, places = self.source.graph, dict[str, tuple[str, int]]()
+            for rv in (rv for rv in graph.free_RVs if rv.name not in self.source.storage.means):
+                names = np.ravel(element_names(graph, self.fit, rv.name)).tolist()
+                places |= {name: (rv.name, i) for i, name in enumerate(names)}
+            if not set(own.weights) <= set(places):
+                raise NotDerivable(Reason("not_linear"))
+            return PymcJob(
+                self.source,
+                self._content,
+                {},
+                self._kept,
+                sampling,
+                Places(own, tuple(places[name] for name in own.weights)),
+            )
+        if len(self.source.graph.observed_RVs) != 1:
+            raise NotDerivable(Reason("several_outcomes"))
+        return PymcJob(self.source, self._content, {}, self._kept, sampling, own)
+
+    def _values(self, draws: Draws) -> Values:
+        sample = ("chain", "draw")
+        arrays = {
+            name: ((*dims, *sample), draws.array(name))
+            for name, dims in self._kept.items()
+            if name in draws.variables
+        }
+        return self.source.values(xr.Dataset(arrays))
+
+    def held_out(self, sampled: Sampled, fold: LeftOut) -> Floats:
+        """From the whole model."""
+        draws, graph = self.finish(sampled).posterior, self.source.graph
+        with quietly():
+            terms = log_densities(graph, self._values(draws))[graph.observed_RVs[0].name]
+        return np.moveaxis(terms.reshape(*terms.shape[:2], -1), -1, 0)[list(fold.terms)]
+
+    def unconstrained(self, fit: Fit) -> Unconstrained:
+        """PyMC's density keeps its constants."""
+        with quietly():
+            return unconstrained(self.source.graph, self._values(fit.posterior))
+
     def finish(self, sampled: Sampled, predictions: bool = False) -> Fit:
         """A job's result, with the main fit's level names."""
         own = self.fit.posterior
@@ -146,8 +199,25 @@ class PymcRefitter:
         )
 
     def log_marginal(self, fit: Fit, changes: Changes) -> tuple[float, float]:
-        """Not offered."""
-        raise NotDerivable(Reason("no_marginal_likelihood"))
+        """By bridge sampling, where every prior and the likelihood integrate to 1 as they stand."""
+        model, graph = changed(self.model, changes), self.source.graph
+        if improper := [prior.parameter for prior in model.priors if prior.proper is False]:
+            raise NotDerivable(Reason("improper", improper[0]))
+        bent = [
+            p
+            for p in model.priors
+            if p.family == "unrecognised" or p.reshaped_by or p.constraint == "ordered"
+        ]
+        if bent or graph.potentials or unsimulable(graph):
+            raise NotDerivable(
+                Reason("not_normalisable", bent[0].parameter if bent else "the model")
+            )
+        if any(each.family is None or "weighted" in each.family for each in model.likelihoods):
+            raise NotDerivable(Reason("unnormalised_likelihood", "this model"))
+        with quietly():
+            own = self.source.under(self._replacements(changes)).graph
+            density = unconstrained(own, self._values(fit.posterior))
+        return log_normaliser(density)
 
     def replicates(self, fit: Fit, count: int) -> dict[str, Floats]:
         """Not offered."""

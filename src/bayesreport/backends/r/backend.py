@@ -24,4 +24,4 @@ def _recognises(path: Path) -> bool:
 class RFiles(Backend):
     """Those of `saveRDS` and of `save`."""
 
-    formats = (Format("R's .rds and .RData", _recognises, _read),)
+    formats = (Format("R's .rds and .RData", _recognises, _read, whole=True),)

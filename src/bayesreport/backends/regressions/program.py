@@ -56,10 +56,14 @@ def obstacle(parameters: Parameters, model: Model) -> Reason | None:
 class Program:
     """`code` and `data` are ready once it is made."""
 
-    def __init__(self, parameters: Parameters, model: Model) -> None:
+    def __init__(
+        self, parameters: Parameters, model: Model, rows: "Rows | None" = None, last: str = ""
+    ) -> None:
+        """`rows` take the place of the fitted ones, and `last` is one more statement."""
         if reason := obstacle(parameters, model):
             raise NotDerivable(reason)
         self._parameters, self._model, self._regression = parameters, model, parameters.regression
+        self._rows = self._regression.data if rows is None else rows
         self._data: dict[str, Any] = {}
         self._locals: list[str] = []
         self._fixed: list[str] = []
@@ -69,7 +73,7 @@ class Program:
         ]
         priors = [each for key, free in parameters.free.items() for each in self._priors(key, free)]
         likelihood = list(self._likelihood())
-        body = "\n".join([*self._locals, *priors, *likelihood])
+        body = "\n".join([*self._locals, *priors, *likelihood, *filter(None, [last])])
         used = set(re.findall(r"\bd\d+\b", body))
         self.data = {name: each for name, each in self._data.items() if name in used}
         blocks = {
@@ -220,7 +224,7 @@ class Program:
             yield self._jointly()
             return
         for response in self._regression.responses:
-            rows = response.own(self._regression.data)
+            rows = response.own(self._rows)
             vectors, scalars, linear = self._named(response, rows)
             ordered = response.family == "cumulative"
             cuts = [
@@ -232,7 +236,7 @@ class Program:
 
     def _jointly(self) -> str:
         rows, count, residuals, volumes = (
-            self._regression.data,
+            self._rows,
             len(self._regression.responses),
             [],
             [],

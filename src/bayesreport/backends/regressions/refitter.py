@@ -1,10 +1,11 @@
 """Extra runs of a regression, under the names that its fit has."""
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from bayesreport.backends.refitter import Simulation
+from bayesreport.backends.refitter import Simulation, Unconstrained
 from bayesreport.backends.regressions.program import Program
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.categories import own_numbers, recoded
@@ -12,10 +13,12 @@ from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.log_prior import require_no_new_values
+from bayesreport.jobs.alterations import Alteration, LeftOut
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import Job, Sampled
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model
+from bayesreport.model.regression import Rows
 from bayesreport.project.distributions import Changes, changed
 from bayesreport.reasons import Reason
 from bayesreport.regression import evaluation
@@ -24,6 +27,9 @@ from bayesreport.regression.design import Sample
 from bayesreport.regression.parameters import Parameters, Values
 from bayesreport.regression.prior_draws import draw_priors
 from bayesreport.stats.arrays import Floats, spread_out
+
+if TYPE_CHECKING:
+    from bayesreport.backends.stan.refitter import StanRefitter
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,13 +47,43 @@ class RegressionRefitter:
         """The names carry their levels already."""
         return {}
 
-    def job(self, changes: Changes, sampling: Sampling) -> Job:
-        """A run under other priors."""
+    def job_of(self, program: Program, sampling: Sampling) -> Job:
+        """A run of any program that was written for the regression."""
         from bayesreport.backends.stan.data import to_json
         from bayesreport.backends.stan.job import StanJob
 
-        program = Program(self.parameters, changed(self.model, changes))
         return StanJob(program.code, to_json(program.data), sampling, self.sampler)
+
+    def job(self, changes: Changes, sampling: Sampling) -> Job:
+        """A run under other priors."""
+        return self.job_of(Program(self.parameters, changed(self.model, changes)), sampling)
+
+    @property
+    def _rows(self) -> Rows:
+        """One for each term of the likelihood."""
+        regression = self.parameters.regression
+        return regression.responses[0].own(regression.data)
+
+    def altered(self, alteration: Alteration, sampling: Sampling) -> Job:
+        """The predictors keep the centring of the whole data, and so the priors their meaning."""
+        parameters = self.parameters
+        if isinstance(alteration, LeftOut):
+            kept = np.delete(np.arange(len(self._rows)), alteration.terms)
+            return self.job_of(Program(parameters, self.model, self._rows.iloc[kept]), sampling)
+        keys = {name: parameters.keys.get(name, "") for name in alteration.weights}
+        plain = {
+            k for k, each in parameters.free.items() if each.kind == "scalar" and not each.shift
+        }
+        if not set(keys.values()) <= plain:
+            raise NotDerivable(Reason("not_linear"))
+        return self.job_of(Program(parameters, self.model, last=alteration.term(keys)), sampling)
+
+    def held_out(self, sampled: Sampled, fold: LeftOut) -> Floats:
+        """From the regression itself."""
+        draws, rows = self.finish(sampled).posterior, self._rows.iloc[list(fold.terms)]
+        regression = replace(self.parameters.regression, data=rows)
+        (terms,) = evaluation.log_likelihoods(regression, Sample.of(draws))
+        return terms.reshape(len(terms), draws.chains, -1)
 
     def _draws(self, values: Values, chains: int) -> Draws:
         """Those of the fit's quantities that the regression gives, in the fit's order."""
@@ -102,24 +138,34 @@ class RegressionRefitter:
             raise NotDerivable(Reason("parameter_absent", Key.parse(absent[0]).variable))
         return self._outcomes(fit.posterior, count, 1)
 
-    def log_marginal(self, fit: Fit, changes: Changes) -> tuple[float, float]:
-        """By bridge sampling on the program, where that is shown to be normalised."""
+    def _in_stan(self, fit: Fit, model: Model) -> "tuple[StanRefitter, Fit]":
         from bayesreport.backends.stan.binding import BoundProgram
         from bayesreport.backends.stan.refitter import StanRefitter
         from bayesreport.backends.stan.stan_model import StanModel
         from bayesreport.language.parser import parse_program
 
-        model, sample = changed(self.model, changes), Sample.of(fit.posterior)
-        if improper := [prior.parameter for prior in model.priors if prior.proper is False]:
-            raise NotDerivable(Reason("improper", improper[0]))
         program, free = Program(self.parameters, model), self.parameters.free
         stan = StanModel(parse_program(program.code), program.code, program.data)
+        sample = Sample.of(fit.posterior)
         values = {key: self.parameters.sampled(each, sample) for key, each in free.items()}
         arrays = {k: v.reshape(fit.posterior.chains, -1, *v.shape[1:]) for k, v in values.items()}
         sampled = Fit(posterior=Draws.from_arrays(arrays), settings=fit.settings)
+        return StanRefitter(BoundProgram(stan), self.runner, self.sampler), sampled
+
+    def unconstrained(self, fit: Fit) -> Unconstrained:
+        """Those of the program."""
+        refitter, sampled = self._in_stan(fit, self.model)
+        return refitter.unconstrained(sampled)
+
+    def log_marginal(self, fit: Fit, changes: Changes) -> tuple[float, float]:
+        """By bridge sampling on the program, where that is shown to be normalised."""
+        model = changed(self.model, changes)
+        if improper := [prior.parameter for prior in model.priors if prior.proper is False]:
+            raise NotDerivable(Reason("improper", improper[0]))
+        refitter, sampled = self._in_stan(fit, model)
         try:
-            return StanRefitter(BoundProgram(stan), self.runner, self.sampler).log_marginal(
-                sampled, ()
-            )
-        except NotDerivable:
+            return refitter.log_marginal(sampled, ())
+        except NotDerivable as refusal:
+            if refusal.reason.key in ("few_draws_for_size", "bridge_unsettled"):
+                raise
             raise NotDerivable(Reason("unnormalised_likelihood", "this regression")) from None

@@ -18,6 +18,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
+from bayesreport.workers import parallel_chains
 
 Values = Mapping[str, Floats]
 
@@ -185,6 +186,7 @@ def sample(code: str, data: str, settings: Sampling) -> tuple[list[str], Floats]
             delta=settings.target_accept,
             max_depth=settings.max_depth,
             refresh=0,
+            parallel_chains=parallel_chains(),
         )
     names = [*stanli.SAMPLER_COLUMNS, *fit.names]
     values = np.array([fit[name] for name in names]).reshape(len(names), settings.chains, -1)

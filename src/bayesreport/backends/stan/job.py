@@ -16,6 +16,7 @@ from bayesreport.jobs.job import Sampled, digest, recorded
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
+from bayesreport.workers import parallel_chains
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,7 @@ class StanJob:
                 fit = cmdstanpy.CmdStanModel(stan_file=program).sample(
                     data=str(data),
                     chains=s.chains,
+                    parallel_chains=parallel_chains(),
                     iter_warmup=s.warmup,
                     iter_sampling=s.draws * s.thin,
                     thin=s.thin,

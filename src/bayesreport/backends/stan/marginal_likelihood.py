@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
+from bayesreport.backends.bridging import log_normaliser
+from bayesreport.backends.refitter import Unconstrained
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.derive import Deriver
 from bayesreport.backends.stan.exactness import is_distribution, likelihood_bends, prior_bends
@@ -18,7 +18,6 @@ from bayesreport.model.marginal import marginal
 from bayesreport.model.notation import conventional
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
-from bayesreport.stats.bayes_factor import bridge
 
 
 def _missing_constant(stan: StanModel, prior: Prior) -> float:
@@ -49,7 +48,7 @@ def _missing_constant(stan: StanModel, prior: Prior) -> float:
 
 def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float]:
     """By bridge sampling, with its Monte Carlo error."""
-    stan, workers = deriver.stan, deriver.workers
+    stan = deriver.stan
     priors = read_priors(stan)
     if improper := [prior.parameter for prior in priors if prior.proper is False]:
         raise NotDerivable(Reason("improper", improper[0]))
@@ -69,23 +68,22 @@ def log_marginal_likelihood(deriver: Deriver, chains: int) -> tuple[float, float
                 raise NotDerivable(Reason("unnormalised_likelihood", outcome))
             deriver.support(outcome, trust_rng=False)  # Refuses what is not shown to sum to 1.
     constant += deriver.dropped_constant()
-    code = show_program(replace(stan.program, generated_quantities=()))
-    at_draws = workers.evaluate(engine.evaluate, code, deriver.data, deriver.values).result()
-    count, size = at_draws.points.shape
-    if not np.isfinite(at_draws.log_density).all() or count < max(400, 6 * size):
-        raise NotDerivable(Reason("few_draws_for_size"))
+    value, error = log_normaliser(unconstrained(deriver, chains))
+    if not math.isfinite(constant):
+        raise NotDerivable(Reason("bridge_unsettled"))
+    return value + constant, error
+
+
+def unconstrained(deriver: Deriver, chains: int) -> Unconstrained:
+    """The density is the engine's, which lacks the constants that sampling does without."""
+    code, workers = (
+        show_program(replace(deriver.stan.program, generated_quantities=())),
+        deriver.workers,
+    )
+    found = workers.evaluate(engine.evaluate, code, deriver.data, deriver.values).result()
 
     def evaluate(points: Floats) -> Floats:
         return workers.evaluate(engine.constrain, code, deriver.data, points).result()[1]
 
-    try:
-        value, error = bridge(
-            at_draws.points.reshape(chains, -1, size),
-            at_draws.log_density.reshape(chains, -1),
-            evaluate,
-        )
-    except np.linalg.LinAlgError:
-        raise NotDerivable(Reason("degenerate_draws")) from None
-    if not (error < 0.5 and math.isfinite(value + constant)):
-        raise NotDerivable(Reason("bridge_unsettled"))
-    return value + constant, error
+    points = found.points.reshape(chains, -1, found.points.shape[1])
+    return Unconstrained(points, found.log_density.reshape(chains, -1), evaluate)

@@ -15,6 +15,7 @@ from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import digest
 from bayesreport.language.parser import read_program
 from bayesreport.language.printer import show_program
+from bayesreport.language.syntax import declared
 from bayesreport.model.description import Model
 from bayesreport.project.data import read_json
 from bayesreport.project.inputs import Inputs
@@ -45,6 +46,12 @@ class ProgramFile:
     def data_names(self) -> dict[str, bool]:
         """Those of its data block."""
         return {name: bool(type.shape) for name, type in self._bare.flow.data.items()}
+
+    @property
+    def variables(self) -> list[str]:
+        """Its parameters, and what it computes from them."""
+        p = self._bare.program
+        return list(declared((*p.parameters, *p.transformed_parameters, *p.generated_quantities)))
 
     def describe(self, data: Path | None) -> Model:
         """Priors, likelihood and equations."""

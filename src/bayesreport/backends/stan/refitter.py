@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from bayesreport.backends.refitter import Simulation
+from bayesreport.backends.refitter import Simulation, Unconstrained
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.binding import BoundProgram, variable_levels
 from bayesreport.backends.stan.completion import complete
@@ -15,8 +15,9 @@ from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.engine import Values
 from bayesreport.backends.stan.flow import RANDOM
 from bayesreport.backends.stan.job import StanJob
-from bayesreport.backends.stan.marginal_likelihood import log_marginal_likelihood
+from bayesreport.backends.stan.marginal_likelihood import log_marginal_likelihood, unconstrained
 from bayesreport.backends.stan.outcomes import require_alike
+from bayesreport.backends.stan.rewrite import Rewrite
 from bayesreport.backends.stan.rounding import project
 from bayesreport.backends.stan.simulate import draw_priors
 from bayesreport.backends.stan.stan_model import StanModel
@@ -27,6 +28,7 @@ from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.fits.log_prior import require_no_new_values
+from bayesreport.jobs.alterations import Alteration, LeftOut, Pin
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import Job, Sampled
 from bayesreport.jobs.sampling import Sampling
@@ -72,6 +74,42 @@ class StanRefitter:
         program = with_priors(self.stan, changes) if changes else self.stan.program
         return StanJob(show_program(program), self.data, sampling, self.sampler)
 
+    def _deriver(self, stan: StanModel, fit: Fit) -> Deriver:
+        values, missing = parameter_values(stan, fit.posterior)
+        if missing or fit.settings.kind != "mcmc":
+            raise NotDerivable(Reason("parameters_missing"))
+        return Deriver(stan, project(stan, values), self.runner.workers)
+
+    @cached_property
+    def _sizes(self) -> dict[str, int]:
+        """Any point in the parameters' range will do for counting the terms."""
+        code = show_program(replace(self.stan.program, generated_quantities=()))
+        job = StanJob(code, self.data, Sampling(1, 10, 2, 1, 1, 0.8, 3))
+        (result,) = self.runner.run([job], "Counting the observations")
+        if isinstance(result, Reason):
+            raise NotDerivable(result)
+        return self._deriver(self.stan, self.finish(result)).sizes
+
+    def altered(self, alteration: Alteration, sampling: Sampling) -> Job:
+        """Nothing is generated."""
+        program = replace(self.stan.program, generated_quantities=())
+        if isinstance(alteration, Pin):
+            pin = s.Simple(alteration.term({name: name for name in alteration.weights}))
+            code = show_program(replace(program, model=(*program.model, pin)))
+        else:
+            code = Rewrite(self.stan, "log_lik", self._sizes).without(alteration.terms)
+        return StanJob(code, self.data, sampling, self.sampler)
+
+    def held_out(self, sampled: Sampled, fold: LeftOut) -> Floats:
+        """From the whole program."""
+        fit = self.finish(sampled)
+        (terms,) = self._deriver(self.stan, fit).terms().log_lik.values()
+        return terms[list(fold.terms)].reshape(len(fold.terms), fit.posterior.chains, -1)
+
+    def unconstrained(self, fit: Fit) -> Unconstrained:
+        """As the engine has them."""
+        return unconstrained(self._deriver(self.stan, fit), fit.posterior.chains)
+
     def finish(self, sampled: Sampled, predictions: bool = False) -> Fit:
         """A job's result as a fit."""
         fit = fit_from_columns(Draws.from_arrays(sampled.arrays), sampled.settings, "The program")
@@ -98,12 +136,7 @@ class StanRefitter:
         """By bridge sampling."""
         code = show_program(with_priors(self.stan, changes))
         stan = StanModel(parse_program(code), code, self.stan.data)
-        values, missing = parameter_values(stan, fit.posterior)
-        if missing or fit.settings.kind != "mcmc":
-            raise NotDerivable(Reason("parameters_missing"))
-        return log_marginal_likelihood(
-            Deriver(stan, project(stan, values), self.runner.workers), fit.posterior.chains
-        )
+        return log_marginal_likelihood(self._deriver(stan, fit), fit.posterior.chains)
 
     def prior_values(self, changes: Changes, count: int, seed: int) -> tuple[Values, Fit | None]:
         """Independent draws where the priors allow, and otherwise a run with no likelihood."""

@@ -5,7 +5,7 @@ recorded where it would have been added to the target. Parameters lose their con
 draw can be handed over as it is.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -65,9 +65,9 @@ class Rewrite:
         """The parameters whose log priors a `log_lik` program gives, after the pointwise terms."""
         return list(dict.fromkeys(t.about[0] for t in self.stan.terms if t.kind in _SUMMED))
 
-    def code(self) -> str:
-        """The program. Its generated quantities are one vector, `br_out`."""
-        stan, program = self.stan, self.stan.program
+    def _parts(self) -> tuple[int, s.Body, Callable[[s.Statement], s.Body | None]]:
+        """The length of `br_out`, the counters, and what becomes of each statement."""
+        stan = self.stan
         total = len(self.sizes) if self.product == "count" else sum(self.sizes.values())
         total += len(self.prior_groups) * (self.product == "log_lik")
         starts = [sum(list(self.sizes.values())[:i]) for i in range(len(self.sizes))]
@@ -89,8 +89,30 @@ class Rewrite:
             adds = isinstance(statement, s.Assign) and statement.target.text == "target"
             return () if adds or isinstance(statement, s.Tilde) else None
 
+        return total, tuple(counters), change
+
+    def without(self, terms: Sequence[int]) -> str:
+        """The author's program, less some of the terms that a `log_lik` program records."""
+        (total, counters, change), program = self._parts(), self.stan.program
+        inner = {each for each, _ in s.leaves(program.model)}
+        if any(term.statement not in inner for term in self.stan.terms):
+            raise NotDerivable(Reason("inseparable_priors"))
+        model = (
+            s.Simple(f"vector[{total}] br_out = rep_vector(0, {total});"),
+            *counters,
+            s.Block(s.rebuild(program.model, change)),
+            *(s.Simple(f"br_out[{each + 1}] = 0;") for each in terms),
+            s.Simple("target += sum(br_out);"),
+        )
+        functions = (*program.functions, *_HELPERS)
+        changed = replace(program, functions=functions, model=model, generated_quantities=())
+        return show_program(changed)
+
+    def code(self) -> str:
+        """The program. Its generated quantities are one vector, `br_out`."""
+        (total, counters, change), program = self._parts(), self.stan.program
         inner = s.rebuild((*program.transformed_parameters, s.Block(program.model)), change)
-        tally = [s.Simple(f"br_out[{i + 1}] = br_at{i};") for i in range(len(starts))]
+        tally = [s.Simple(f"br_out[{i + 1}] = br_at{i};") for i in range(len(counters))]
         # stanli takes quadratic time to compile a loop that only copies data, so `observed`
         # multiplies each value by a 1 that is not known until run time.
         one = [s.Simple("real br_one = bernoulli_rng(1);")] * (self.product == "observed")
