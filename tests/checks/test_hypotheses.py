@@ -187,7 +187,7 @@ def test_stan_brms_and_pymc_agree_on_the_phd_regression(tmp_path):
 
 def test_a_bound_short_of_the_threshold_is_no_changed_decision():
     short, enough = (
-        decisions._decide(decisions.from_factor(np.log(f), np.nan, 0.9, bounded=True), 0.9)
+        decisions.decide(decisions.from_factor(np.log(f), np.nan, 0.9, bounded=True), 0.9)
         for f in (7.9, 46.9)
     )
     assert (short.probability, enough.probability) == pytest.approx((7 / 8, 40 / 41))

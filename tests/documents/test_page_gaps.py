@@ -17,8 +17,8 @@ BLOCKS = {
 }
 
 
-def pages(block, before):
-    texts = [f"<p>text{i}</p>" for i in range(before + 8)]
+def pages(block, before, after=8):
+    texts = [f"<p>text{i}</p>" for i in range(before + after)]
     body = "\n".join([*texts[:before], BLOCKS[block], *texts[before:]])
     return [each.extract_text() for each in PdfReader(io.BytesIO(to_pdfs([STYLE + body])[0])).pages]
 
@@ -29,8 +29,8 @@ def test_text_moves_up_past_a_tall_figure():
     assert "picture" in "".join([second, *_])
 
 
-def test_a_table_breaks_where_it_would_leave_a_gap():
-    first, second, *_ = pages("table", 5)
+def test_a_table_breaks_where_it_would_leave_a_gap_that_no_text_can_fill():
+    first, second, *_ = pages("table", 5, 0)
     assert "row0" in first
     assert "row8" in second
 

@@ -37,17 +37,22 @@ def _of_project(project: Project, file: Path, model: Any, data: Any, refit: bool
     )
 
 
+def _is_given(source: Any) -> bool:
+    return source is not None and not (isinstance(source, list | tuple) and not source)
+
+
 def _named(sources: Any) -> dict[str, Any]:
     """The fits in a dictionary, or among paths such as `a.rds b.rds` or `a=one b=two`."""
-    if isinstance(sources, Mapping):
+    if isinstance(sources, dict):
         return dict(sources)
     if not isinstance(sources, list | tuple) or not all(isinstance(s, _PATH) for s in sources):
         return {}
-    pairs = [re.fullmatch(r"([\w-]+)=(.+)", str(s)) for s in sources if not Path(s).exists()]
-    if sources and len(pairs) == len(sources) and all(pairs):
+    pairs = {s: re.fullmatch(r"([\w-]+)=(.+)", str(s)) for s in sources if not Path(s).exists()}
+    if any(pairs.values()):
         found: dict[str, Any] = {}
-        for pair in filter(None, pairs):
-            found.setdefault(pair[1], []).append(Path(pair[2]))
+        for each in sources:
+            name, path = pair.groups() if (pair := pairs.get(each)) else (Path(each).stem, each)
+            found.setdefault(name, []).append(Path(path))
         return found
     paths = [Path(each) for each in sources]
     if len(paths) < 2 or any(map(project_file, paths)) or not all(map(is_whole_fit, paths)):
@@ -73,7 +78,7 @@ def resolve_all(
     projects = load_models(file, options, fits)
     if not projects:
         return _one(source, model, data, refit, load_project(file, options), file)
-    if (source and not fits) or (model is not None and not isinstance(model, Mapping)):
+    if (_is_given(source) and not fits) or (model is not None and not isinstance(model, dict)):
         raise ReportError("There are several models, so give each fit or model under its name.")
     if unknown := [name for name in model or () if name not in projects]:
         raise ReportError(f"A model is given for {unknown[0]}, which names none of the fits.")
@@ -96,7 +101,7 @@ def _one(
     if file is None:
         return _given(source, model, data, refit, own)
     found = _of_project(own, file, model, data, refit)
-    if source is not None and not (isinstance(source, list | tuple) and not source):
+    if _is_given(source):
         given = _given(source, found.model, found.data, refit, own)
         return replace(found, fit=given.fit, model=given.model, data=given.data)
     if not (found.fit or found.model):

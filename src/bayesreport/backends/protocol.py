@@ -5,16 +5,21 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
+import numpy as np
+
 from bayesreport.backends.refitter import Refitter
 from bayesreport.errors import ReportError
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
+from bayesreport.fits.layout import Layout
 from bayesreport.fits.provenance import Consistency
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.model.description import Model
+from bayesreport.project.distributions import Changes
 from bayesreport.project.inputs import Inputs
 from bayesreport.reasons import Gaps, Reason
+from bayesreport.stats.arrays import Ints
 
 
 @dataclass(frozen=True)
@@ -69,6 +74,24 @@ class SimulatedFits:
     fits: Iterator[tuple[int, Fit | None]]
 
 
+@dataclass(frozen=True, kw_only=True)
+class Scenario:
+    """Some parameters are `fixed`, and the rest drawn from the model's priors or the `changes`."""
+
+    count: int
+    seed: int
+    fixed: Mapping[str, Any] = field(default_factory=dict)
+    changes: Changes = ()
+    rows: int = 0
+    """Unless it is 0, the design's rows are repeated or thinned to this many, in proportion."""
+
+    def chosen(self, columns: Sequence[Any], size: int) -> Ints:
+        """The positions of those rows among `size`, which have these predictors."""
+        order = np.lexsort(sorted(columns, key=lambda c: -len(np.unique(c))) or [np.arange(size)])
+        count = self.rows or size
+        return np.asarray(order[((np.arange(count) + 0.5) * size / count).astype(int)])
+
+
 class Design(Protocol):
     """A model with the design of its data, before any outcome is read."""
 
@@ -84,13 +107,18 @@ class Design(Protocol):
     def obstacle(self) -> Reason | None:
         """Why nothing can be simulated from it."""
 
-    def refitter(self, runner: Runner) -> Refitter:
+    @property
+    def layout(self) -> Layout:
+        """Its size, groups and allocation."""
+
+    def refitter(self, runner: Runner) -> Refitter | None:
         """For its prior predictions."""
 
-    def simulated(
-        self, runner: Runner, sampling: Sampling, count: int, fixed: Mapping[str, Any], seed: int
-    ) -> SimulatedFits:
-        """With some parameters `fixed`, and the rest drawn from their priors."""
+    def as_fit(self, draws: Draws, runner: Runner) -> Fit:
+        """Draws of its parameters, with the names and the expected outcome of a fit."""
+
+    def simulated(self, runner: Runner, sampling: Sampling, scenario: Scenario) -> SimulatedFits:
+        """Data sets from the scenario, each fitted by the model."""
 
 
 class ModelFile(Protocol):
@@ -139,6 +167,10 @@ class Backend:
 
     def open_model(self, path: Path) -> ModelFile | None:
         """The model in a file, if it is this software's."""
+        return None
+
+    def before_the_data(self, model: Any) -> Any:
+        """Draws from a live model's priors in the form of a fit, if it is this software's."""
         return None
 
     def load(self, inputs: Inputs, fit: Fit | None, runner: Runner) -> LoadedFit | None:

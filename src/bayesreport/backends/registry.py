@@ -11,7 +11,7 @@ from bayesreport.backends.brms.backend import Brms
 from bayesreport.backends.coda.backend import Coda
 from bayesreport.backends.numpyro.backend import Numpyro
 from bayesreport.backends.observations import outcomes_in, with_observations
-from bayesreport.backends.protocol import Backend, Format, LoadedFit, ModelFile
+from bayesreport.backends.protocol import Backend, Design, Format, LoadedFit, ModelFile
 from bayesreport.backends.pymc.backend import Pymc
 from bayesreport.backends.r.backend import RFiles
 from bayesreport.backends.rstanarm.backend import Rstanarm
@@ -117,6 +117,26 @@ def open_model(path: Path) -> ModelFile:
     if model := next(filter(None, (backend.open_model(path) for backend in BACKENDS)), None):
         return model
     raise ReportError(f"{path} holds no model that can be read.")
+
+
+def design_of(inputs: Inputs, runner: Runner) -> Design:
+    """From a program, a live model, or a fit that was made with the likelihood switched off."""
+    if isinstance(inputs.model, Path):
+        return open_model(inputs.model).design(inputs)
+    from bayesreport.backends.loaded_design import LoadedDesign
+
+    if inputs.model is not None:
+        found = (each.before_the_data(inputs.model) for each in BACKENDS)
+        inputs = replace(inputs, fit=next((each for each in found if each is not None), None))
+    loaded = load(inputs, runner)
+    if inputs.model is None and not loaded.fit.prior_only:
+        raise ReportError(
+            "This fit holds a posterior, and a plan is made before the outcomes are used. Give a"
+            ' brms fit with sample_prior = "only", a Stan program, or a live PyMC or Bambi model.'
+        )
+    if loaded.fit.model is None:
+        raise ReportError("The model could not be read, so there is nothing to preregister.")
+    return LoadedDesign(loaded, loaded.fit.model)
 
 
 def advice_for(software: Sequence[str]) -> str:

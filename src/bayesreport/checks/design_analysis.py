@@ -52,7 +52,8 @@ def check(analyses: Iterable[tuple[int, Analysis | None]], names: tuple[str, ...
         widths[i] = [analysis.table[name].upper - analysis.table[name].lower for name in names]
         rules = enumerate(analysis.project.hypotheses)
         decisions[i] = {
-            n: weigh(analysis, h).decision or "undecided"
+            # A bound from short chains would understate how often the study reaches a threshold.
+            n: (weigh(analysis, h, False).decision or "").replace("undetermined", "") or "undecided"
             for n, h in rules
             if h.threshold and not h.against
         }

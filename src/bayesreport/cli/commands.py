@@ -295,6 +295,10 @@ def prereg(
         int | None, typer.Option(metavar="N", help="Analyse the design on N simulated data sets.")
     ] = None,
     look: Look = None,
+    freeze: Annotated[
+        bool | None,
+        typer.Option("--freeze/--draft", help="[default: freeze if no placeholder is left]"),
+    ] = None,
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Why a frozen plan is amended.")
     ] = None,
@@ -315,6 +319,7 @@ def prereg(
             project,
             output,
             format or DEFAULT_FORMATS,
+            freeze=freeze,
             reason=reason,
             settings=settings,
             force=force,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 
 from markupsafe import Markup
 
@@ -83,13 +84,12 @@ class DataNames:
             own = name in self._labels.project.quantities
             plain = len(roles) == 1 and not own and roles <= set(words()["sets"])
             sets.setdefault(roles.pop() if plain else (name,), []).append(name)
-        return [
-            each
+        found = (
+            self._set(role, own) if isinstance(role, str) else map(self._phrases.phrase, own)
             for role, own in sets.items()
-            for each in (
-                self._set(role, own) if isinstance(role, str) else map(self._phrases.phrase, own)
-            )
-        ]
+        )
+        # An item with a preposition of its own would seem to govern those after it.
+        return sorted(chain(*found), key=lambda each: " by " in each or " across " in each)
 
     def _set(self, role: str, names: list[str]) -> list[Markup]:
         own, said = self._labels.fenced, self._phrases.unfenced

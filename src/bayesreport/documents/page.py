@@ -9,6 +9,7 @@ from markupsafe import Markup
 from bayesreport.documents import parts
 from bayesreport.documents.draft import Draft
 from bayesreport.documents.markup import (
+    BREAK,
     MARKDOWN,
     MARKER,
     OPEN,
@@ -21,7 +22,8 @@ from bayesreport.evidence.labels import Labels
 
 Body = Callable[[], str]
 _CITED = re.compile(r"\[(@[\w:.\-/+]+(?:\s*;\s*@[\w:.\-/+]+)*)\]")
-_SENTENCE_END = re.compile(f"(?<=[.?!]) (?=[A-Z{OPEN}])")
+_SENTENCE_END = re.compile(f"(?<=[.?!]) (?=[A-Z{OPEN}])|{BREAK}")
+_OPENING_MARKER = re.compile(f"(?<=[.] )({MARKER.pattern}) ")
 
 
 def _divisions(caller: Body) -> list[str]:
@@ -128,7 +130,12 @@ class Page:
         def key(sentence: str) -> str:
             return MARKER.sub(lambda m: repr(self._draft.document.parts[int(m[1])]), sentence)
 
-        each = [_SENTENCE_END.split(unwrap(text)) for text in texts]
+        def apart(match: re.Match[str]) -> str:
+            alone = isinstance(self._draft.document.parts[int(match[2])], parts.Todo)
+            return f"{match[1]}{BREAK}" if alone else match[0]
+
+        marked = (_OPENING_MARKER.sub(apart, unwrap(text)) for text in texts)
+        each = [_SENTENCE_END.split(text) for text in marked]
         common = set.intersection(*({key(sentence) for sentence in own} for own in each))
         rest = [Markup(" ".join(s for s in own if key(s) not in common)) for own in each]
         return Markup(" ".join(s for s in each[0] if key(s) in common)), rest

@@ -7,7 +7,7 @@ from typing import Any
 _BLOCK = re.compile(r'(?<!</h[23]>\n)<(?:figure|div class="table short") id="([\w-]+)">')
 _NEXT_BLOCK = re.compile(r"(?<=\n)(?=<(?:p>|div |h[23] |figure |ul>|ol>|pre ))")
 _CHARACTERS = 5000
-"""About as many as fill a sheet. A row of a table counts as a line."""
+"""About as many as fill a sheet."""
 _MOST_BLANK = 0.25
 """Of the sheet's height, above its bottom margin."""
 _MARGIN = 22 / 25.4 * 96
@@ -29,20 +29,26 @@ def _length(block: str) -> int:
     return 110 * block.count("<tr") or 60 + len(re.sub("<.*?>", "", block))
 
 
+def _floats(block: str) -> bool:
+    return block.startswith('<div id="above-')
+
+
 def _loosened(page: str, name: str, blank: float) -> str:
-    """A table may break. Figures go below enough of what follows, but keep their order."""
-    if (table := f'"table short" id="{name}"') in page:
-        return page.replace(table, table.replace("short", "long"))
+    """Figures and tables go below enough text, in their order. Failing that, a table may break."""
     head, mark, rest = page.partition(f'<div id="above-{name}">')
     blocks = _NEXT_BLOCK.split(mark + rest)
     end = filled = 0
     for i, block in enumerate(blocks[:-1], 1):
         if filled > blank * _CHARACTERS or 'id="references"' in block:
             break
-        if "<figure " not in block:
+        if not _floats(block):
+            if 'class="table' in block and 'class="table' in "".join(filter(_floats, blocks[:i])):
+                break
             filled += _length(block)
             end = end if block.startswith("<h") else i
-    return head + "".join([*sorted(blocks[:end], key=lambda b: "<figure " in b), *blocks[end:]])
+    if not end:
+        return page.replace(f'"table short" id="{name}"', f'"table long" id="{name}"')
+    return head + "".join([*sorted(blocks[:end], key=_floats), *blocks[end:]])
 
 
 def without_gaps(page: str, render: Callable[[str], Any]) -> Any:

@@ -2,16 +2,23 @@
 
 import datetime
 import re
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
 
+from bayesreport.backends.loaded_design import DESCRIBED, described
 from bayesreport.backends.registry import open_model
 from bayesreport.errors import ReportError
 from bayesreport.evidence.measurements import Measurements
+from bayesreport.jobs.request import REGISTERED
 from bayesreport.jobs.sampling import Sampling
+from bayesreport.model.description import Model
 from bayesreport.names import variable_of
 from bayesreport.project.inequalities import subjects
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.plan import Content, Plan, read_plan
+from bayesreport.project.schema import Project
+from bayesreport.results.decisions import Support, decide
 from bayesreport.roles import Authored, Wording
 from bayesreport.runs.planning import content_of, hypothesis_keys, hypothesis_names, request_text
 
@@ -30,6 +37,16 @@ class Deviation:
     amended: datetime.date | None = None
 
 
+@dataclass(frozen=True)
+class Registered:
+    """A hypothesis under the plan's own threshold and priors, where either has changed."""
+
+    threshold: float | None
+    other_rule: bool
+    other_priors: bool
+    support: Support
+
+
 @dataclass(frozen=True, kw_only=True)
 class Adherence:
     """The plan, the deviations from it, and what it did not foresee."""
@@ -41,6 +58,7 @@ class Adherence:
     exploratory_runs: frozenset[str]
     exploratory_hypotheses: frozenset[int]
     hypothesis_names: tuple[str, ...]
+    registered: Mapping[int, Registered]
 
 
 def differences(planned: Content, actual: Content) -> list[Deviation]:
@@ -87,9 +105,37 @@ def differences(planned: Content, actual: Content) -> list[Deviation]:
     return found
 
 
+def _as_planned(
+    inputs: Inputs, measured: Measurements, by_description: bool
+) -> tuple[Model | None, Content]:
+    """A plan of a program is set against a program, and any other against a fit's description."""
+    if measured.model and by_description and not isinstance(inputs.model, Path):
+        return measured.model, described(measured.model, measured.layout)
+    if measured.model and not by_description and isinstance(inputs.model, Path):
+        design = open_model(inputs.model).design(inputs)
+        return design.model, design.content
+    return None, {"model": {}, "data": {}}
+
+
+def _registered(
+    project: Project, measured: Measurements, planned: Mapping[str, str]
+) -> Iterator[tuple[int, Registered]]:
+    for i, (key, tested) in enumerate(
+        zip(hypothesis_keys(project), measured.hypotheses, strict=True)
+    ):
+        rule, own = planned.get(key, ""), tested.variants.get(REGISTERED)
+        threshold = (
+            float(rule.removeprefix("threshold ")) if rule.startswith("threshold ") else None
+        )
+        other_rule = bool(threshold and threshold != project.hypotheses[i].threshold)
+        if rule and (own or other_rule) and not (own or tested.main).refused:
+            support = decide(replace(own or tested.main, decision=None), threshold)
+            yield i, Registered(threshold, other_rule, own is not None, support)
+
+
 def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
     """Against the plan as first frozen. An amendment explains a deviation, and never hides it."""
-    project, plan = inputs.project, read_plan(inputs.folder)
+    project, plan = inputs.project, read_plan(inputs.folder, inputs.name)
     if plan is None:
         if project.deviations:
             raise ReportError(
@@ -97,22 +143,29 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
             )
         return None
     original, s = plan.versions[0].content, measured.settings
-    known = inputs.model is not None and measured.model is not None
-    design = open_model(inputs.model).design(inputs) if known else None
+    model, own = _as_planned(inputs, measured, DESCRIBED in original["model"])
     sampling = Sampling(
         measured.chains, s.warmup, measured.length, s.thin, s.seed, s.target_accept, s.max_depth  # type: ignore[arg-type]
     )  # fmt: skip
     actual = content_of(
-        inputs, design, sampling, (run.request for run in measured.runs.values() if not run.error)
+        inputs,
+        model,
+        own,
+        sampling,
+        (run.request for run in measured.runs.values() if not run.error),
     )
+    actual["settings"] = {k: v for k, v in actual["settings"].items() if k in original["settings"]}
     unrecorded = [key for key, value in actual["settings"].items() if value == "None"]
     actual["settings"] |= {key: original["settings"].get(key, "") for key in unrecorded}
-    unknown = () if known else ("model", "priors", "data", "quantities")
+    unknown = () if model else ("model", "priors", "data", "quantities")
     actual = {
         section: items
         for section, items in actual.items()
         if section not in (*unknown, "statements")
     }
+    if rule := original["statements"].get("stopping_rule"):
+        now = project.preregistration.stopping_rule or rule
+        actual["statements"] = original["statements"] | {"stopping_rule": now}
     # Labelling a parameter that the plan did not single out changes nothing that was planned.
     found = [
         d
@@ -169,7 +222,7 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
         exploratory_runs=frozenset(
             k
             for k, run in measured.runs.items()
-            if request_text(run.request, project) not in original["sensitivity"]
+            if request_text(run.request, project) not in original["sensitivity"] and k != REGISTERED
         ),
         exploratory_hypotheses=frozenset(
             i
@@ -177,4 +230,5 @@ def adherence(inputs: Inputs, measured: Measurements) -> Adherence | None:
             if key not in original["hypotheses"] or key in redefined
         ),
         hypothesis_names=hypothesis_names(project, plan),
+        registered=dict(_registered(project, measured, original["hypotheses"])),
     )

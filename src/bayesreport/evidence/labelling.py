@@ -15,7 +15,11 @@ def labels_of(project: Project, measured: Measurements) -> Labels:
         # With an ordinary space, those words would ask for the values to be multiplied by 100.
         units[each.name] = "percentage\u00a0points" if unit == "%" and each.kind != "mean" else unit
     names = TermNames(
-        columns, measured.results.coefficients.terms, measured.effects, measured.shares
+        columns,
+        measured.results.coefficients.terms,
+        measured.effects,
+        measured.shares,
+        measured.known_errors,
     )
     covered = (
         {p.parameter: p.covers for p in measured.model.priors if p.covers} if measured.model else {}

@@ -11,6 +11,7 @@ from bayesreport.checks.registry import CHECKS
 from bayesreport.fits.columns import LOG_LIK
 from bayesreport.fits.effects import Effect, NoEffect, Share
 from bayesreport.fits.fit import Settings
+from bayesreport.fits.layout import Layout, layout_of
 from bayesreport.model.description import Model
 from bayesreport.model.families import FAMILIES
 from bayesreport.progress import Progress
@@ -61,6 +62,7 @@ class Measurements:
     known_errors: bool
     columns: Known
     scored: Scored | None
+    layout: Layout
     shapes: tuple[Shape, ...]
     loo: tuple[loo.Loo, ...]
     findings: Mapping[str, Finding]
@@ -130,6 +132,7 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         known_errors=fit.known_errors,
         columns=known_columns(analysis),
         scored=scored(analysis),
+        layout=layout_of(fit),
         shapes=shapes(fit.model.priors) if fit.model else (),
         loo=loo.totals(analysis),
         findings=findings,

@@ -1,19 +1,14 @@
 """Find mistyped names in a project before its program is sampled."""
 
-import re
-from typing import get_args
-
 from bayesreport.backends.registry import open_model
 from bayesreport.errors import ReportError
 from bayesreport.evidence.record import require_known_names
-from bayesreport.fits.effects import Kind
+from bayesreport.fits.effects import EFFECT_NAME
 from bayesreport.jobs.execution import Runner
 from bayesreport.names import suggestion, variable_of
 from bayesreport.project.inequalities import names_in, subjects
 from bayesreport.project.inputs import Inputs
 from bayesreport.runs import requests
-
-_EFFECT = re.compile(rf"(\w+_)?(({'|'.join(get_args(Kind))})_\w+|overall_mean\w*|R2_*|ICC_*)")
 
 
 def require_declared(inputs: Inputs, runner: Runner) -> None:
@@ -29,6 +24,6 @@ def require_declared(inputs: Inputs, runner: Runner) -> None:
         named += [(f"The formula of {name}", used) for used in names_in(each.formula or "0")]
     named += [(f"The hypothesis “{h.label}”", n) for h in project.hypotheses for n in subjects(h)]
     for where, name in named:
-        if (variable := variable_of(name)) not in known and not _EFFECT.fullmatch(variable):
+        if (variable := variable_of(name)) not in known and not EFFECT_NAME.fullmatch(variable):
             hint = suggestion(variable, known, f"It has {', '.join(sorted(known)[:8])}.")
             raise ReportError(f"{where} names {name}, which is not a quantity of this fit.{hint}")

@@ -18,6 +18,7 @@ from bayesreport.evidence.measurements import Measurements
 from bayesreport.files import container
 from bayesreport.jobs.cache import Cache
 from bayesreport.project.inputs import Inputs
+from bayesreport.project.plan import read_plan
 from bayesreport.roles import Role, fields_of
 
 _NUMPY = {"_reconstruct", "_frombuffer", "ndarray", "dtype", "scalar"}
@@ -78,7 +79,7 @@ def key_of(inputs: Inputs) -> str | None:
             for f in named
             for kind in ("*.stan", "*.json")
             for p in f.parent.glob(kind)
-            if p.name != "plan.json"
+            if not p.match("plan.json") and not p.match("plan.*.json")
         }
     )
     notes = {name: note for name, note in project.priors.items() if note.distribution}
@@ -88,6 +89,9 @@ def key_of(inputs: Inputs) -> str | None:
         inputs.data and Path(inputs.data),
         inputs.refit,
         inputs.use_r,
+        plan.versions[0].content["priors"]
+        if (plan := read_plan(inputs.folder, inputs.name))
+        else None,
         [(h.against, [m.label for m in wanted.models]) for h in project.hypotheses if h.against],
     ]
     try:

@@ -30,6 +30,7 @@ class TermNames:
     listed: Sequence[Term] = ()
     listed_effects: Sequence[Effect] = ()
     shares: Sequence[Share] = ()
+    known_errors: bool = False
 
     @cached_property
     def terms(self) -> dict[str, Term]:
@@ -127,7 +128,7 @@ class TermNames:
 
     def _effect(self, effect: Effect) -> str:
         own, name = self.columns, effect.predictor or ""
-        kind: str = effect.kind if name else "overall"
+        kind: str = effect.kind if name else "pooled" if self.known_errors else "overall"
         if effect.given_reference is not None:
             kind = (
                 ("step" + "_ratio" * effect.null)

@@ -23,6 +23,7 @@ from bayesreport.figures import (
     posterior_predictive,
     prior_predictive,
     priors,
+    sample_size,
     sampler,
     sensitivity,
 )
@@ -50,6 +51,7 @@ _FUNCTIONS: tuple[Callable[..., None], ...] = (
     effects.effect_ratios,
     effects.forest,
     calibration.calibration_ranks,
+    sample_size.power_curves,
     longer_run.longer_histograms,
     sensitivity.variant_estimates,
     sensitivity.variant_densities,

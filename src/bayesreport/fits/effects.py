@@ -1,8 +1,9 @@
 """What each of a fit's effects is. Their draws are among its quantities."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, get_args
 
 from bayesreport.fits.expectation import Expectation, Groups
 from bayesreport.reasons import Reason
@@ -17,6 +18,10 @@ Kind = Literal[
     "interaction",
     "interaction_ratio",
 ]
+EFFECT_NAME = re.compile(
+    rf"\b(\w+_)?(({'|'.join(get_args(Kind))})_\w+|overall_mean\w*|R2_*|ICC_*)\b"
+)
+"""What the variable of an effect could be called."""
 
 
 @dataclass(frozen=True, kw_only=True)

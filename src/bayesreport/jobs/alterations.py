@@ -23,7 +23,7 @@ class Pin:
     def term(self, names: Mapping[str, str]) -> str:
         """What is added to the log density in Stan, which has these `names` for the parameters."""
         total = " + ".join(f"({weight!r}) * {names[k]}" for k, weight in self.weights.items())
-        return f"target += -0.5 * square(({total} - ({self.centre!r})) / {self.sd!r});"
+        return f"target += -0.5 * square(({total} - ({float(self.centre)!r})) / {self.sd!r});"
 
 
 Alteration = LeftOut | Pin

@@ -7,7 +7,11 @@ from bayesreport.project.distributions import Changes
 from bayesreport.project.schema import Files, ModelVariant, PriorVariant, Project
 
 Purpose = Literal["longer", "variance", "effect", "model", "candidate"]
-Recipe = Literal["halved", "doubled", "diffuse", "family", "on_sd", "peaked", "proper"]
+Recipe = Literal[
+    "halved", "doubled", "diffuse", "family", "on_sd", "peaked", "proper", "registered"
+]
+REGISTERED = "registered"
+"""The key of the run under the priors that a plan holds."""
 
 
 @dataclass(frozen=True, kw_only=True)

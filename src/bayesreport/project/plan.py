@@ -14,7 +14,6 @@ from bayesreport.files import read_text, replacing
 from bayesreport.roles import Private, Wording
 
 FORMAT = 1
-PLAN_FILE = "plan.json"
 
 Content = dict[str, dict[str, str]]
 """Sections of items, each item in one canonical text."""
@@ -45,9 +44,14 @@ def _hash(date: datetime.date, reason: str | None, content: Content, earlier: li
     return hashlib.sha256(json.dumps(record, sort_keys=True).encode()).hexdigest()
 
 
-def read_plan(folder: Path | None) -> Plan | None:
+def plan_file(model: str = "") -> str:
+    """Of several models, each has a plan of its own."""
+    return f"plan{model and '.'}{model}.json"
+
+
+def read_plan(folder: Path | None, model: str = "") -> Plan | None:
     """The plan beside a project file, if there is one. One that was edited is refused."""
-    if folder is None or not (path := folder / PLAN_FILE).exists():
+    if folder is None or not (path := folder / plan_file(model)).exists():
         return None
     try:
         plan = Plan.model_validate_json(read_text(path))
@@ -78,20 +82,21 @@ def amended(plan: Plan | None, content: Content, date: datetime.date, reason: st
     return Plan(versions=[*earlier, version])
 
 
-def freeze(folder: Path, plan: Plan) -> None:
+def freeze(folder: Path, plan: Plan, model: str = "") -> None:
     """Write the plan, provided that it only adds to what is there."""
+    path = folder / plan_file(model)
     try:
         with FileLock(folder / ".bayesreport.lock", timeout=60):
-            stored = read_plan(folder)
+            stored = read_plan(folder, model)
             if stored and stored.versions != plan.versions[: len(stored.versions)]:
                 raise ReportError(
-                    f"{folder / PLAN_FILE} changed while the attachment was made. Run prereg again."
+                    f"{path} changed while the attachment was made. Run prereg again."
                 )
             if stored != plan:
-                with replacing(folder / PLAN_FILE) as scratch:
+                with replacing(path) as scratch:
                     scratch.write_text(plan.text(), encoding="utf-8")
     except OSError as error:
-        raise ReportError(f"Cannot write {folder / PLAN_FILE}: {error.strerror}.") from None
+        raise ReportError(f"Cannot write {path}: {error.strerror}.") from None
 
 
 def canonical(value: object) -> str:

@@ -315,10 +315,27 @@ class Preregistration(Section):
     stopping_rule: Wording[str | None] = None
     data_seen: Wording[bool | str | None] = None
     on_failure: Wording[str | None] = None
+    estimand: Wording[str | None] = None
+    exclusions: Wording[str | None] = None
+    missing_data: Wording[str | None] = None
+    interim_looks: Wording[str | None] = None
     calibration: Annotated[int, Field(ge=20, le=10_000)] | None = None
     design: Annotated[int, Field(ge=2, le=10_000)] | None = None
     true_values: Verified[dict[str, float | list[Any]]] = {}
     simulator: File | None = None
+    sizes: Annotated[tuple[Annotated[int, Field(ge=2, le=10**6)], ...], Field(max_length=20)] = ()
+    true_effects: Verified[
+        Annotated[dict[str, Annotated[tuple[float, ...], Field(max_length=8)]], Field(max_length=1)]
+    ] = {}
+    design_prior: Verified[dict[str, str]] = {}
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_truth(self) -> Self:
+        if self.true_effects and self.design_prior:
+            raise ValueError("give true_effects or design_prior, and not both")
+        if both := {*self.true_effects, *self.design_prior} & set(self.true_values):
+            raise ValueError(f"true_values also sets {min(both)}")
+        return self
 
 
 class Decision(Section):

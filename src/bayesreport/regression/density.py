@@ -88,7 +88,9 @@ def _log_jacobian(free: Free, priors: list[Prior], values: Floats, sample: Sampl
     return sum((np.log(np.abs(values - each)) for each in bounds), np.zeros(len(values)))
 
 
-def log_density(parameters: Parameters, model: Model, sample: Sample) -> Floats:
+def log_density(
+    parameters: Parameters, model: Model, sample: Sample, prior_only: bool = False
+) -> Floats:
     """What Stan records as `lp__`, up to a constant."""
     total = np.zeros(len(sample.chosen))
     with np.errstate(all="ignore"):
@@ -96,5 +98,5 @@ def log_density(parameters: Parameters, model: Model, sample: Sample) -> Floats:
             total += sum(each for _, each in log_priors(parameters, free, model, sample))
             values = parameters.sampled(free, sample)
             total += _log_jacobian(free, free.priors(model), values, sample)
-    terms = log_likelihoods(parameters.regression, sample)
-    return total + sum(each.sum(axis=0, dtype=float) for each in terms)
+    terms = [] if prior_only else log_likelihoods(parameters.regression, sample)
+    return np.asarray(total + sum(each.sum(axis=0, dtype=float) for each in terms))

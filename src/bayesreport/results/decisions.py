@@ -61,7 +61,8 @@ class Support:
         return abs(gap) > z * math.hypot(*np.nan_to_num([self.error, other.error]))
 
 
-def _decide(weight: Support, threshold: float | None) -> Support:
+def decide(weight: Support, threshold: float | None) -> Support:
+    """With the decision that a threshold gives, if there is one."""
     if threshold is None or weight.refused:
         return weight
     if weight.probability >= threshold and weight.bound != "below":
@@ -72,7 +73,7 @@ def _decide(weight: Support, threshold: float | None) -> Support:
     return replace(weight, decision="undetermined" if weight.bound else "undecided")
 
 
-def _share(analysis: Analysis, holds: Floats) -> Support:
+def _share(analysis: Analysis, holds: Floats, cautious: bool) -> Support:
     share, size = float(holds.mean()), holds.size
     with np.errstate(all="ignore"):
         ess = float(effective_size(split_chains(holds[None]))[0])
@@ -82,6 +83,7 @@ def _share(analysis: Analysis, holds: Floats) -> Support:
     )
     ess = min(ess, size) if min(share, 1 - share) * size >= 10 and ess > 0 else slowest
     larger, is_bound = bounded_probability(max(share, 1 - share), ess)
+    is_bound = is_bound and cautious
     return Support(
         probability=(larger if share >= 0.5 else round(1 - larger, 3)) if is_bound else share,
         bound=None if not is_bound else "above" if share >= 0.5 else "below",
@@ -195,8 +197,8 @@ def require_clear_units(analysis: Analysis, hypothesis: Hypothesis) -> None:
         )
 
 
-def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Support:
-    """For any hypothesis that one fit can answer."""
+def weigh(analysis: Analysis, hypothesis: Hypothesis, cautious: bool = True) -> Support:
+    """For any hypothesis that one fit can answer. If `cautious`, few draws give only a bound."""
     where = f"The hypothesis “{hypothesis.label}”"
     if hypothesis.inequality:
         printed = inequalities.units(hypothesis, analysis.project) == "printed"
@@ -205,7 +207,7 @@ def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Support:
         named = [name for each in about for name in analysis.fit.posterior.expand(each)]
         if not all(table.summary.finite[table.positions[name]] for name in named):
             return Support(refused=Reason("draws_not_finite"))
-        return _decide(_share(analysis, holds), hypothesis.threshold)
+        return decide(_share(analysis, holds, cautious), hypothesis.threshold)
     name, *others = require_known(analysis.fit, hypothesis.quantity or "", where)
     if others:
         raise ReportError(f"{where} needs one quantity, such as {name}.")
@@ -214,10 +216,10 @@ def weigh(analysis: Analysis, hypothesis: Hypothesis) -> Support:
         return Support(refused=Reason("draws_not_finite"))
     if hypothesis.equivalence:
         low, high = (limit / factor for limit in hypothesis.equivalence)
-        weight = _share(analysis, ((draws >= low) & (draws <= high)).astype(float))
+        weight = _share(analysis, ((draws >= low) & (draws <= high)).astype(float), cautious)
     else:
         weight = _savage_dickey(analysis, name, (hypothesis.null or 0) / factor, hypothesis)
-    return _decide(replace(weight, estimate=analysis.table[name]), hypothesis.threshold)
+    return decide(replace(weight, estimate=analysis.table[name]), hypothesis.threshold)
 
 
 def between_models(
@@ -230,7 +232,7 @@ def between_models(
         return Support(
             refused=ours if isinstance(ours, Reason) else Reason("in_other_model", theirs)
         )
-    return _decide(
+    return decide(
         from_factor(ours[0] - theirs[0], math.hypot(ours[1], theirs[1]), threshold), threshold
     )
 

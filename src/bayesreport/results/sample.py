@@ -26,6 +26,11 @@ class Observed:
     counts: Mapping[str, int] = field(default_factory=dict)
     """By category."""
 
+    @property
+    def standardised(self) -> bool:
+        """Whether the mean is 0 and the SD 1, as far as rounding allows."""
+        return abs((self.sd or 0) - 1) < 0.005 and abs(self.mean or 0) < 0.001
+
 
 @dataclass(frozen=True, kw_only=True)
 class Sample:

@@ -9,12 +9,13 @@ from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.execution import Runner
 from bayesreport.jobs.job import Job
-from bayesreport.jobs.request import LongerRun, OtherModel, Request
+from bayesreport.jobs.request import REGISTERED, LongerRun, OtherModel, Request, StandardPriors
 from bayesreport.jobs.sampling import main_sampling, seed_for
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Files, Project
 from bayesreport.reasons import Reason
 from bayesreport.runs import requests
+from bayesreport.runs.planning import registered_priors
 
 NO_MODEL, APPROXIMATE = Reason("no_model"), Reason("approximate_main")
 
@@ -55,6 +56,13 @@ class ExtraRuns:
         if chains and (wanted.longer or wanted.longer_fit):
             found.insert(0, LongerRun.of(2))
         if self.inputs.refit and self.refitter and not self.approximate:
+            if planned := self.fit and registered_priors(self.inputs, self.refitter.model):
+                purpose = requests.purpose_of(planned)
+                found.append(
+                    StandardPriors(
+                        key=REGISTERED, purpose=purpose, changes=planned, recipe="registered"
+                    )
+                )
             return found + requests.automatic(self.project, self.refitter.model, self.fit)
         # What the author listed and cannot be made is kept, so that the report can say so.
         return [

@@ -1,26 +1,39 @@
 """An analysis in the canonical words of a plan, so that two analyses can be compared."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
-from bayesreport.backends.protocol import Design
 from bayesreport.backends.registry import open_model
 from bayesreport.errors import ReportError
-from bayesreport.jobs.request import CandidatePriors, LongerRun, Request, StandardPriors, rival
+from bayesreport.jobs.request import (
+    REGISTERED,
+    CandidatePriors,
+    LongerRun,
+    Request,
+    StandardPriors,
+    rival,
+)
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.language.parser import parse_expression
 from bayesreport.language.printer import show
-from bayesreport.model.description import Prior
+from bayesreport.model.description import Model, Prior
 from bayesreport.project import inequalities
+from bayesreport.project.distributions import Changes, parse_changes
 from bayesreport.project.inputs import Inputs
-from bayesreport.project.plan import Content, Plan, canonical
+from bayesreport.project.plan import Content, Plan, canonical, read_plan
 from bayesreport.project.schema import Hypothesis, ModelVariant, Project
+
+_STATEMENTS = {"stopping_rule", "data_seen", "on_failure", "estimand", "exclusions"}
+_STATEMENTS |= {"missing_data", "interim_looks"}
 
 
 def prior_text(prior: Prior) -> str:
     """`normal(0, 1)`, with any bounds and constraint."""
     arguments = {"mean": 0.0, "sd": 1.0} if prior.family == "std_normal" else prior.arguments
     text = f"{prior.family.removeprefix('std_')}({', '.join(map(canonical, arguments.values()))})"
+    if prior.origin == "default" and (prior.from_outcome or prior.autoscaled):
+        text = f"{prior.family}, as the software scales it"
     parts = [prior.statement or (text if prior.family != "flat" else "flat")]
     parts += [
         f"{side} {canonical(bound)}"
@@ -100,15 +113,22 @@ def request_text(request: Request, project: Project) -> str:
 
 
 def content_of(
-    inputs: Inputs, design: Design | None, sampling: Sampling | None, requests: Iterable[Request]
+    inputs: Inputs,
+    model: Model | None,
+    own: Content,
+    sampling: Sampling | None,
+    requests: Iterable[Request],
 ) -> Content:
-    """Nothing here depends on an outcome."""
-    project, model = inputs.project, design.model if design else None
-    own = design.content if design else {"model": {}, "data": {}}
+    """`own` has the sections on the model and the data. Nothing here depends on an outcome."""
+    project = inputs.project
     described = {
         name: about for name, about in project.quantities.items() if about.focal or about.formula
     }
-    runs = {request_text(r, project): r for r in requests if not isinstance(r, CandidatePriors)}
+    runs = {
+        request_text(r, project): r
+        for r in requests
+        if not isinstance(r, CandidatePriors) and r.key != REGISTERED
+    }
     summary = project.estimates.model_dump(exclude={"focal"})
     return {
         "model": own["model"],
@@ -133,6 +153,10 @@ def content_of(
         },
         "units": _readings(project),
         "coding": {
+            **{
+                f"cross-validation: {k}": canonical(v)
+                for k, v in project.cross_validation.model_dump(exclude_defaults=True).items()
+            },
             **{f"levels of {key}": ", ".join(each) for key, each in project.data.levels.items()},
             **{
                 f"{variant.label}: {key}": canonical(value)
@@ -170,9 +194,29 @@ def content_of(
             **{
                 key: canonical(value)
                 for key, value in project.preregistration.model_dump(
-                    include={"stopping_rule", "data_seen", "on_failure"}, exclude_none=True
+                    include=_STATEMENTS, exclude_none=True
                 ).items()
             },
             **{f"reason for {name}": note.why for name, note in project.priors.items() if note.why},
         },
     }
+
+
+def registered_priors(inputs: Inputs, model: Model) -> Changes:
+    """Those of the first plan that the model no longer has, as far as they can be put back."""
+    plan, found = read_plan(inputs.folder, inputs.name), list[Prior]()
+    planned = plan.versions[0].content["priors"] if plan else {}
+    for prior in (
+        p for p in model.priors if planned.get(p.parameter, prior_text(p)) != prior_text(p)
+    ):
+        stated = re.match(r"flat|\w+\(.*?\)", planned[prior.parameter])
+        try:
+            (own,) = parse_changes(
+                {prior.parameter: stated[0] if stated else "unknown"}, model, "The plan"
+            )
+        except (ReportError, ValueError):
+            return ()
+        if prior_text(own) != planned[prior.parameter]:
+            return ()
+        found.append(own)
+    return tuple(found)

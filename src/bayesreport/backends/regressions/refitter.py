@@ -126,10 +126,14 @@ class RegressionRefitter:
         pairs = zip(regression.responses, made, strict=True)
         return {r.name: recoded(values, own_numbers(r.categories)) for r, values in pairs}
 
+    def prior_draws(self, changes: Changes, count: int, seed: int) -> Draws:
+        """Independent ones, as one chain."""
+        model, rng = changed(self.model, changes), np.random.default_rng(seed)
+        return self._draws(draw_priors(self.parameters, model, count, rng), 1)
+
     def simulate(self, changes: Changes, count: int, seed: int) -> Simulation:
         """Draw from the priors, and simulate outcomes before any censoring."""
-        model, rng = changed(self.model, changes), np.random.default_rng(seed)
-        draws = self._draws(draw_priors(self.parameters, model, count, rng), 1)
+        draws = self.prior_draws(changes, count, seed)
         return Simulation(draws=draws, outcomes=self._outcomes(draws, count, seed))
 
     def replicates(self, fit: Fit, count: int) -> dict[str, Floats]:

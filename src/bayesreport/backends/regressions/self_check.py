@@ -27,7 +27,8 @@ def by_density(regression: Regression, fit: Fit) -> Consistency:
     digits = max(map(stored_digits, values[:5]))
     copies = np.stack([values, *(shaken(values, digits, rng) for _ in range(SHAKES))], axis=1)
     batch = Draws.of((draws.keys[draws.positions[name]] for name in parameters.keys), copies)
-    computed = log_density(parameters, fit.model, Sample.of(batch)).reshape(1 + SHAKES, -1)
+    computed = log_density(parameters, fit.model, Sample.of(batch), fit.prior_only)
+    computed = computed.reshape(1 + SHAKES, -1)
     found = with_densities(
         Consistency(draws=len(chosen), in_fit=True), computed, recorded.ravel()[chosen], digits
     )

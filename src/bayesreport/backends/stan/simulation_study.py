@@ -1,11 +1,11 @@
 """Simulate data sets from a model, and fit the model to each."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
+from bayesreport.backends.protocol import Scenario
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.data import to_json
 from bayesreport.backends.stan.derive import Deriver, take
@@ -22,6 +22,7 @@ from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.sampling import Sampling, seed_for
 from bayesreport.language.printer import show_program
+from bayesreport.project.distributions import changed
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats, spread_out
 
@@ -56,15 +57,17 @@ class SimulationStudy:
     simulator: StanRefitter
     sampling: Sampling
 
-    def truths(self, count: int, fixed: Mapping[str, Any], seed: int) -> Values:
+    def truths(self, scenario: Scenario) -> Values:
         """Parameters from the priors, but for those that are fixed."""
-        source = self.simulator
+        source, count, fixed, seed = self.simulator, scenario.count, scenario.fixed, scenario.seed
         if unknown := [name for name in fixed if name not in source.stan.flow.parameters]:
             raise ReportError(
                 f"[preregistration] true_values names {unknown[0]}, which is not a parameter."
             )
-        if fixed:
-            return draw_priors(source.stan, source.model.priors, count, seed, fixed)
+        if fixed or scenario.changes:
+            return draw_priors(
+                source.stan, changed(source.model, scenario.changes).priors, count, seed, fixed
+            )
         values, chains = source.prior_values((), count, seed)
         return (
             take(values, spread_out(chains.posterior.chains * chains.posterior.length, count))
