@@ -1,5 +1,6 @@
 """The sampling that a study's first results call for: second tries, folds and far tails."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from bayesreport.checks.extra_runs import Health, health
@@ -16,7 +17,7 @@ from bayesreport.results.densities import as_contrast
 from bayesreport.runs.extra import ExtraRuns
 from bayesreport.runs.fitting import fit_runs
 from bayesreport.runs.folds import MOST_REFITS, refit_folds
-from bayesreport.runs.study import Folds, Run, Study
+from bayesreport.runs.study import Folds, Run, Study, Tails
 from bayesreport.runs.tails import log_density_beyond
 
 _ROUGH = 0.05
@@ -79,24 +80,24 @@ def with_folds(
     return made.get(None, unmade), [replace(run, folds=made.get(i)) for i, run in enumerate(runs)]
 
 
-def tails(
-    extra: ExtraRuns, analysis: Analysis
-) -> dict[tuple[str, float], tuple[float, float] | Reason]:
+def with_tails(extra: ExtraRuns, analysis: Analysis, runs: list[Run]) -> tuple[Tails, list[Run]]:
     """For each point null that the draws answer only roughly, or with a bound."""
-    found: dict[tuple[str, float], tuple[float, float] | Reason] = {}
+    found: dict[tuple[str, float], dict[str | None, tuple[float, float]]] = {}
+    near = runs if extra.project.sensitivity.importance_sampling else []
+    variants = {run.request.key: run.request.changes for run in near if run.request.changes}
     usable = extra.inputs.refit and extra.refitter and extra.fit
     for each in extra.project.hypotheses if usable else ():
         if each.null is None or (first := weigh(analysis, each)).refused or not first.estimate:
             continue
         name = first.estimate.name
-        key, contrast = (
-            (name, each.null / analysis.project.about(name).factor),
-            as_contrast(analysis.fit, name),
-        )
-        rough = first.bound or first.error > _ROUGH
+        key = name, each.null / analysis.project.about(name).factor
+        contrast, rough = as_contrast(analysis.fit, name), first.bound or first.error > _ROUGH
         if rough and contrast and key not in found and health(analysis).status != Status.FAIL:
-            try:
-                found[key] = log_density_beyond(extra, contrast, key[1])
-            except NotDerivable as refusal:
-                found[key] = refusal.reason
-    return found
+            # Without the run, the draws' own answer stands.
+            with suppress(NotDerivable):
+                found[key] = log_density_beyond(extra, contrast, key[1], variants)
+
+    def under(priors: str | None) -> Tails:
+        return {key: each[priors] for key, each in found.items() if priors in each}
+
+    return under(None), [replace(run, tails=under(run.request.key)) for run in runs]

@@ -108,12 +108,13 @@ def gather(inputs: Inputs, runner: Runner) -> Analysis:
     folds, runs = follow_up.with_folds(
         extra, analysis, follow_up.retried(extra, runs) if sound else runs
     )
+    tails, runs = follow_up.with_tails(extra, analysis, runs)
     study = replace(
         study,
         simulations=tuple(simulations),
         marginals=marginal_likelihoods(extra, runs),
         folds=folds,
-        tails=follow_up.tails(extra, analysis),
+        tails=tails,
     )
     analysis = analysis.with_study(replace(study, runs=numbered(runs, numbering, named)))
     if study.refitted and (more := follow_up_runs(analysis)):

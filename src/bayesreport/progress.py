@@ -9,3 +9,6 @@ class Progress:
 
     def advance(self, note: str | None = None) -> None:
         """One step of the stage is done."""
+
+    def within(self, note: str) -> None:
+        """How far a step has got."""

@@ -33,6 +33,11 @@ def parallel_chains() -> int | None:
     return 1 if os.environ.get(_SERIAL) else None
 
 
+def in_worker() -> bool:
+    """Whether what a sampler prints is ours to read, and reaches no terminal."""
+    return _SERIAL in os.environ
+
+
 def _prepare(parent: int) -> None:
     # A program's print statements must not reach the command's own output.
     quiet = os.open(os.devnull, os.O_WRONLY)

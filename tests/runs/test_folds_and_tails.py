@@ -1,5 +1,7 @@
 """Cross-validation and Bayes factors from extra runs, beside their closed forms."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,7 +10,12 @@ from scipy.stats import multivariate_normal, norm
 from support import EXAMPLE, ROOT, command, loaded, make_project, mean_project, texts
 
 import bayesreport
+from bayesreport.backends.stan.job import StanJob
+from bayesreport.jobs.iterations import run_watched
+from bayesreport.jobs.sampling import main_sampling
 from bayesreport.progress import Progress
+from bayesreport.project.schema import Project
+from bayesreport.workers import Workers
 
 ONLY = {"sensitivity": {"longer": False, "widths": False}}
 LINE = """
@@ -86,11 +93,11 @@ def test_a_regressions_folds_agree_with_its_approximation():
     assert own.elpd != rough.elpd
 
 
-def savage_dickey(design, y, weights, null=0.0):
-    """With normal(0, 2) priors and a residual SD of 1."""
-    covariance = np.linalg.inv(design.T @ design + np.eye(design.shape[1]) / 4)
+def savage_dickey(design, y, weights, null=0.0, scale=2):
+    """With normal(0, scale) priors and a residual SD of 1."""
+    covariance = np.linalg.inv(design.T @ design + np.eye(design.shape[1]) / scale**2)
     mean, sd = weights @ covariance @ design.T @ y, np.sqrt(weights @ covariance @ weights)
-    return norm.logpdf(null, 0, 2 * np.linalg.norm(weights)) - norm.logpdf(null, mean, sd)
+    return norm.logpdf(null, 0, scale * np.linalg.norm(weights)) - norm.logpdf(null, mean, sd)
 
 
 @pytest.mark.parametrize(
@@ -113,6 +120,18 @@ def test_a_bayes_factor_far_in_the_tail(tmp_path, slope, quantity, weights, null
     assert wanted == pytest.approx(about, abs=4)
     assert found["log_factor"] == pytest.approx(wanted, abs=0.1)
     assert (found["bound"], found["pinned"], found["error"] < 0.05) == (None, True, True)
+
+
+def test_a_prior_variant_gets_its_far_bayes_factor_too(tmp_path):
+    x = np.tile([-1.0, 1.0], 20)
+    y = 1 + x + np.tile([0.5, 0.5, -0.5, -0.5], 10)
+    variant = {"label": "Narrow", "set": {"a": "normal(0, 1)", "b": "normal(0, 1)"}}
+    settings = {"sensitivity": ONLY["sensitivity"] | {"priors": [variant]}}
+    settings["hypotheses"] = [{"label": "H", "quantity": "b", "null": 0}]
+    report = fitted(tmp_path, LINE, {"N": 40, "x": x, "y": y}, **settings)
+    (found,) = report.evidence["hypotheses"][0]["variants"].values()
+    wanted = savage_dickey(np.column_stack([np.ones(40), x]), y, np.array([0, 1]), scale=1)
+    assert (found["log_factor"], found["bound"]) == (pytest.approx(wanted, abs=0.1), None)
 
 
 def test_a_regressions_effect_gets_the_bayes_factor_of_its_coefficient():
@@ -176,6 +195,17 @@ def test_a_failed_run_is_tried_once_more_unless_its_settings_were_chosen(tmp_pat
         (0.99, 2000) if again else (0.8, 1000)
     )
     assert ("A first run with the default settings failed" in texts(report)["manuscript"]) == again
+
+
+@pytest.mark.parametrize(
+    "sampler", ["stanli", pytest.param("cmdstan", marks=pytest.mark.needs("cmdstan"))]
+)
+def test_a_worker_leaves_word_of_how_far_its_chain_has_got(tmp_path, sampler):
+    code = "parameters { real a; } model { a ~ normal(0, 1); }"
+    job = StanJob(code, "{}", replace(main_sampling(Project(), None), chains=2), sampler)
+    with Workers(1, serial=True) as workers:
+        workers.submit(run_watched, job, tmp_path / "latest").result()
+    assert (tmp_path / "latest").read_text() == "chain 2, iteration 2,000 of 2,000"
 
 
 class NoSampling(Progress):

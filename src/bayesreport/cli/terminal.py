@@ -27,7 +27,10 @@ class _Bar(Progress):
 
     def stage(self, description: str, steps: int | None = None) -> None:
         self._display.remove_task(self._task)
-        self._task = self._display.add_task(description, total=steps)
+        self._stage, self._task = description, self._display.add_task(description, total=steps)
+
+    def within(self, note: str) -> None:
+        self._display.update(self._task, description=f"{self._stage}: {note}")
 
     def advance(self, note: str | None = None) -> None:
         self._display.advance(self._task)
@@ -44,9 +47,12 @@ class _Log(Progress):
 
     def advance(self, note: str | None = None) -> None:
         self._done += 1
+        self.within(f"{self._done} of {self._steps}")
+
+    def within(self, note: str) -> None:
         if time.monotonic() - self._last > _QUIET_SECONDS:
             self._last = time.monotonic()
-            print(f"{self._stage}: {self._done} of {self._steps}", file=sys.stderr, flush=True)
+            print(f"{self._stage}: {note}", file=sys.stderr, flush=True)
 
 
 @contextmanager

@@ -1,13 +1,16 @@
 """Run jobs on this machine's cores or on a Dask cluster, keeping each result as it arrives."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor, as_completed
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from bayesreport.errors import NotDerivable, ReportError
 from bayesreport.jobs.cache import Cache
+from bayesreport.jobs.iterations import run_watched
 from bayesreport.jobs.job import Job, Sampled
 from bayesreport.progress import Progress
 from bayesreport.reasons import Reason
@@ -49,6 +52,18 @@ class Runner(ExitStack):
         executor: Executor = self._scheduler or self.workers
         return executor
 
+    def _finished(self, jobs: Mapping[str, Job]) -> Iterator[tuple[str, Future[Sampled]]]:
+        """Our own workers say how far their chains have got meanwhile."""
+        executor = self._executor()
+        latest = Path(self.enter_context(TemporaryDirectory(ignore_cleanup_errors=True)), "latest")
+        run = partial(run_watched, file=latest) if executor is self.workers else _run
+        futures = {executor.submit(run, job): key for key, job in jobs.items()}
+        while futures:
+            for future in wait(futures, 0.5, FIRST_COMPLETED).done:
+                yield futures.pop(future), future
+            if futures and latest.exists() and (note := latest.read_text()):
+                self.progress.within(note)
+
     def each(self, jobs: Sequence[Job], description: str) -> Iterator[tuple[int, Sampled | Reason]]:
         """Each job's position with its result or the reason that it failed, as they finish."""
         waiting: dict[str, list[int]] = {}
@@ -60,12 +75,7 @@ class Runner(ExitStack):
         if not waiting:
             return
         self.progress.stage(description, len(waiting))
-        executor = self._executor()
-        futures = {
-            executor.submit(_run, jobs[positions[0]]): key for key, positions in waiting.items()
-        }
-        for future in as_completed(futures):
-            key = futures.pop(future)
+        for key, future in self._finished({key: jobs[at[0]] for key, at in waiting.items()}):
             result: Sampled | Reason
             try:
                 result = future.result()

@@ -112,7 +112,8 @@ class Analysis:
         """The analysis of each extra fit, by its run's key."""
         return {
             run.request.key: Analysis(
-                Study(project=self.project, fit=run.fit, folds=run.folds), self.varying_focal
+                Study(project=self.project, fit=run.fit, folds=run.folds, tails=run.tails),
+                self.varying_focal,
             )
             for run in self.study.runs
             if run.fit

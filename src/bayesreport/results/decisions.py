@@ -143,8 +143,8 @@ def _savage_dickey(analysis: Analysis, name: str, null: float, hypothesis: Hypot
     (prior, prior_error), beyond = form.log_prior(null), analysis.study.tails.get((name, null))
     if not prior_error < 0.1:
         return Support(refused=Reason("no_marginal_prior"))
-    pinned = isinstance(beyond, tuple)
-    posterior, error = beyond if isinstance(beyond, tuple) else log_density_at(draws, nearest)
+    pinned = beyond is not None
+    posterior, error = beyond or log_density_at(draws, nearest)
     log_factor = prior - posterior
     if pinned or nearest == null:
         found = from_factor(log_factor, math.hypot(error, prior_error), threshold, False, for_null)

@@ -23,6 +23,10 @@ class FirstTry:
     divergences: int | None
 
 
+Tails = Mapping[tuple[str, float], tuple[float, float]]
+"""By quantity and value: a log posterior density beyond the draws, and its error."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Folds:
     """Terms of cross-validation that come from refits."""
@@ -49,6 +53,7 @@ class Run:
     folds: Folds | Reason | None = None
     retried: bool = False
     """A first try failed its diagnostics."""
+    tails: Tails = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,6 +78,5 @@ class Study:
     marginals: Mapping[str | None, tuple[float, float] | Reason] = field(default_factory=dict)
     """Log marginal likelihoods with their errors, or why there is none. None is the main fit."""
     folds: Folds | Reason | None = None
-    tails: Mapping[tuple[str, float], tuple[float, float] | Reason] = field(default_factory=dict)
-    """By quantity and value: a log posterior density beyond the draws, and its error."""
+    tails: Tails = field(default_factory=dict)
     first_try: FirstTry | None = None

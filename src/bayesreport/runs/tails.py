@@ -1,19 +1,23 @@
 """A posterior density far beyond the draws, from one more run that is pinned near the point."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from bayesreport.backends.bridging import log_normaliser
-from bayesreport.backends.refitter import Unconstrained
+from bayesreport.backends.refitter import Refitter, Unconstrained
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.draws import Draws
+from bayesreport.fits.fit import Fit
 from bayesreport.jobs.alterations import Pin
 from bayesreport.jobs.sampling import main_sampling, seed_for
 from bayesreport.model.contrast import Contrast
+from bayesreport.project.distributions import Changes
 from bayesreport.reasons import Reason
 from bayesreport.runs.extra import ExtraRuns
+from bayesreport.runs.importance import reweighted
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.bayes_factor import log_density_at
 from bayesreport.stats.summary import summarise
@@ -41,8 +45,23 @@ def _with_pin(density: Unconstrained, values: Floats, pin: Pin) -> Unconstrained
     return Unconstrained(density.points, density.known + kernel(values), evaluate)
 
 
-def log_density_beyond(extra: ExtraRuns, contrast: Contrast, point: float) -> tuple[float, float]:
-    """With its Monte Carlo error.
+def _mean_weight(refitter: Refitter, fit: Fit, changes: Changes) -> tuple[Fit, float, float] | None:
+    """The fit under other priors, and the log of the mean weight with its error, if safe."""
+    try:
+        ratios = refitter.log_ratio(fit, changes)
+    except NotDerivable:
+        return None
+    if not (moved := reweighted(fit, ratios)):
+        return None
+    weights = np.exp(ratios - ratios.max()).reshape(fit.posterior.store.shape[-2:])
+    error = float(summarise(weights[None]).mcse_mean[0]) / weights.mean() if weights.std() else 0
+    return moved[0], float(ratios.max()) + math.log(weights.mean()), error
+
+
+def log_density_beyond(
+    extra: ExtraRuns, contrast: Contrast, point: float, variants: Mapping[str, Changes]
+) -> dict[str | None, tuple[float, float]]:
+    """With its Monte Carlo error, for the main priors (None) and each variant that is near them.
 
     The pinned posterior is the posterior times a kernel, over a constant. Its draws give its
     density at the point, and bridge sampling gives the constant.
@@ -74,4 +93,14 @@ def log_density_beyond(extra: ExtraRuns, contrast: Contrast, point: float) -> tu
         raise NotDerivable(Reason("bridge_unsettled"))
     (part, part_error), (at, at_error) = log_normaliser(density), log_density_at(near, point)
     kernel = -0.5 * ((point - pin.centre) / pin.sd) ** 2
-    return at + part - whole - kernel, math.hypot(error, part_error, at_error)
+    constant, error = part - whole - kernel, math.hypot(error, part_error)
+    found: dict[str | None, tuple[float, float]] = {
+        None: (at + constant, math.hypot(error, at_error))
+    }
+    for key, changes in variants.items():
+        held, free = (_mean_weight(refitter, each, changes) for each in (pinned, fit))
+        if held and free:
+            at, at_error = log_density_at(_values(contrast, held[0].posterior), point)
+            errors = error, at_error, held[2], free[2]
+            found[key] = at + constant + held[1] - free[1], math.hypot(*errors)
+    return found

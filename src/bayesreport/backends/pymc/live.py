@@ -24,6 +24,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Fit
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.reasons import Reason
+from bayesreport.workers import in_worker
 
 _LONGEST_MESSAGE = 160
 
@@ -110,6 +111,12 @@ class PymcModel:
         model = self.graph
         nuts = {"target_accept": settings.target_accept, "max_treedepth": settings.max_depth}
         names = [rv.name for rv in model.free_RVs]
+        total = settings.warmup + settings.draws
+
+        def tell(draw: Any, **_: Any) -> None:
+            if (draw.draw_idx + 1) % 100 == 0 and in_worker():
+                print(f"Chain {draw.chain + 1} Iteration: {draw.draw_idx + 1} / {total}")
+
         result = pm.sample(
             settings.draws,
             tune=settings.warmup,
@@ -120,6 +127,7 @@ class PymcModel:
             var_names=names + [each.name for each in model.deterministics if each.name in kept],
             nuts_sampler="pymc",
             progressbar=False,
+            callback=tell,
             compute_convergence_checks=False,
             **({"nuts": nuts} if model.continuous_value_vars else {}),
         )

@@ -18,7 +18,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
-from bayesreport.workers import parallel_chains
+from bayesreport.workers import in_worker, parallel_chains
 
 Values = Mapping[str, Floats]
 
@@ -185,7 +185,7 @@ def sample(code: str, data: str, settings: Sampling) -> tuple[list[str], Floats]
             thin=settings.thin,
             delta=settings.target_accept,
             max_depth=settings.max_depth,
-            refresh=0,
+            refresh=100 * in_worker(),
             parallel_chains=parallel_chains(),
         )
     names = [*stanli.SAMPLER_COLUMNS, *fit.names]

@@ -16,7 +16,7 @@ from bayesreport.jobs.job import Sampled, digest, recorded
 from bayesreport.jobs.sampling import Sampling
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
-from bayesreport.workers import parallel_chains
+from bayesreport.workers import in_worker, parallel_chains
 
 
 @dataclass(frozen=True)
@@ -88,6 +88,7 @@ class StanJob:
                     sig_figs=12,
                     output_dir=scratch,
                     show_progress=False,
+                    show_console=in_worker(),
                 )
             except (ValueError, RuntimeError) as error:
                 words = [
