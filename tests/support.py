@@ -10,7 +10,6 @@ import numpy as np
 from jsonschema import Draft202012Validator
 from scipy.signal import lfilter
 
-from bayesreport.backends.r.rds import read_rds
 from bayesreport.backends.registry import load, read_files
 from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.flow import Flow
@@ -23,6 +22,7 @@ from bayesreport.fits.fit import Fit
 from bayesreport.language.parser import parse_program
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import Project
+from bayesreport.rdata.rds import read_rds
 from bayesreport.results.analysis import Analysis
 from bayesreport.runs.study import Study
 

@@ -24,7 +24,7 @@ def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("example") / "project"
     shutil.copytree(EXAMPLE, folder, ignore=shutil.ignore_patterns(".*", "eight_schools"))
     edit(folder / "bayesreport.toml", "warmup = 500\ndraws = 1000", "warmup = 150\ndraws = 250")
-    planned = command("prereg", folder, "-o", folder / "plan", "--format", "md")
+    planned = command("prereg", folder, "--freeze", "-o", folder / "plan", "--format", "md")
     assert planned.returncode == 0, planned.stderr
     edit(folder / "models" / "binomial.stan", "b_relig ~ normal(0, 1)", "b_relig ~ normal(0, 2)")
     done = command("build", folder, "-o", folder / "out", "--format", "md", "--format", "html")

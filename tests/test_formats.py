@@ -4,6 +4,7 @@ import csv
 import html
 import io
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -410,3 +411,12 @@ def test_without_pandoc_the_other_formats_are_written(tmp_path, monkeypatch):
     written = report.write(tmp_path / "out", "docx,md")
     assert {file.suffix for file in written.files} & {".md", ".docx"} == {".md"}
     assert sum("apt install pandoc" in note for note in written.notes) == 1
+
+
+def test_a_named_format_that_cannot_be_written_is_an_error_after_the_rest(tmp_path):
+    left = tmp_path / ".appendix.md.0123abcd.part"
+    left.write_text("from a killed build")
+    options = ["-o", tmp_path, "--format", "docx,md", "--set", "dpi=72"]
+    done = command("build", SCHOOLS, *options, env=os.environ | {"PATH": ""})
+    assert (done.returncode, "No docx file was written" in done.stderr) == (2, True)
+    assert ((tmp_path / "appendix.md").exists(), left.exists()) == (True, False)

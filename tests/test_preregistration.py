@@ -15,7 +15,7 @@ VARIANT = "[[sensitivity.priors]]\nlabel = 'Tight'\nset = { mu = 'normal(0, 0.5)
 
 
 def attachment(folder, formats="md", **options):
-    written = bayesreport.preregister(folder, folder / "out", formats, **options)
+    written = bayesreport.preregister(folder, folder / "out", formats, freeze=True, **options)
     return {path.name: path.read_bytes() for path in written.files}
 
 

@@ -98,7 +98,7 @@ against = "Fisher’s model"\n[output]\nblind = true"""
     folder = mean_project(tmp_path, toml, other_stan=MEAN_MODEL.replace("(0, 2)", "(0, 5)"))
     project = folder / "bayesreport.toml"
     project.write_text('authors = "R. A. Fisher"\n' + project.read_text())
-    files = bayesreport.preregister(folder, tmp_path / "out", "md").files
+    files = bayesreport.preregister(folder, tmp_path / "out", "md", freeze=True).files
     project.write_text(project.read_text().replace("[output]", "threshold = 0.9\n[output]"))
     report = bayesreport.collect(folder)
     files += report.write(tmp_path / "out", "md").files
@@ -125,7 +125,7 @@ PLANNED = """[sampling]\ndraws = 400\n[sensitivity]\nlonger = false\nwidths = fa
 @pytest.fixture(scope="module")
 def published(tmp_path_factory):
     folder = mean_project(tmp_path_factory.mktemp("published"), PLANNED)
-    bayesreport.preregister(folder, folder / "plan", "md")
+    bayesreport.preregister(folder, folder / "plan", "md", freeze=True)
     mean_project(folder, PLANNED, model_stan=MEAN_MODEL.replace("(0, 2)", "(0, 3)"))
     return folder, json.dumps(bayesreport.collect(folder).evidence)
 

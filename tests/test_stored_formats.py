@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from concurrent.futures import Future
 
 import pytest
 from support import ROOT, command
@@ -20,7 +21,12 @@ def stored(tmp_path):
 
 class NoSampling:
     def submit(self, _, job: StanJob):
-        pytest.fail(f"{job.sampling} was sampled again")
+        """The run that is held near a null is no stored fit. It is turned down."""
+        assert job.sampling.draws == 2 * PUBLISHED["sampler"]["draws_per_chain"], "sampled again"
+        assert job.code != (STORED / "project/model.stan").read_text(), "sampled again"
+        refused = Future()
+        refused.set_exception(RuntimeError())
+        return refused
 
 
 def test_the_project_plan_and_cached_fits_give_the_same_results(stored):

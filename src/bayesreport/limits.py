@@ -11,3 +11,5 @@ RDS_BYTES = 4_000_000_000
 """An `.rds` file, once decompressed."""
 RDS_OBJECTS = 20_000_000
 RDS_NESTING = 300
+TABLE_BYTES = 2_000_000_000
+"""A gzipped table or a workbook, once decompressed."""

@@ -68,13 +68,17 @@ def test_probabilities_and_bayes_factors_match_the_conjugate_closed_forms(tmp_pa
         assert weight.error < 0.05
     factor = np.exp(point.main.log_factor)
     assert dict(point.main.by_prior_odds)[3] == pytest.approx(3 * factor / (1 + 3 * factor))
-    assert far.main.bound == "above"
-    assert np.log(50) < far.main.log_factor < stats.norm(0, 2).logpdf(-3) - posterior.logpdf(-3)
+    exact = stats.norm(0, 2).logpdf(-3) - posterior.logpdf(-3)
+    assert (far.main.bound, far.main.log_factor) == (None, pytest.approx(exact, abs=0.1))
     assert rival.main.log_factor == pytest.approx(log_marginal(2) - log_marginal(2, 2), abs=0.01)
     assert rival.variants["standard-2"].log_factor == pytest.approx(
         log_marginal(4) - log_marginal(2, 2), abs=0.01
     )
-    assert "was more than" in texts(report)["manuscript"]
+    alone = bayesreport.collect(tmp_path, settings={"sensitivity": {"run": False}})
+    bounded = alone.record.measured.hypotheses[3].main
+    assert bounded.bound == "above"
+    assert np.log(50) < bounded.log_factor < exact
+    assert "was more than" in texts(alone)["manuscript"]
 
 
 def test_an_improper_prior_refuses_both_kinds_of_bayes_factor(tmp_path):

@@ -102,7 +102,7 @@ threshold = 0.9
 
 def test_a_change_of_unit_is_a_deviation(tmp_path):
     mean_project(tmp_path, PLANNED.format(unit='unit = "percent"', first=""))
-    bayesreport.preregister(tmp_path, tmp_path / "plan", "md")
+    bayesreport.preregister(tmp_path, tmp_path / "plan", "md", freeze=True)
     assert bayesreport.collect(tmp_path).evidence["deviations"] == []
     report = bayesreport.collect(mean_project(tmp_path, PLANNED.format(unit="", first="")))
     assert [each["section"] for each in report.evidence["deviations"]] == ["units"]
@@ -113,7 +113,10 @@ def test_a_change_of_unit_is_a_deviation(tmp_path):
 def test_a_registered_hypothesis_keeps_its_number(tmp_path):
     unit = 'unit = "percent"'
     bayesreport.preregister(
-        mean_project(tmp_path, PLANNED.format(unit=unit, first="")), tmp_path / "o", "md"
+        mean_project(tmp_path, PLANNED.format(unit=unit, first="")),
+        tmp_path / "o",
+        "md",
+        freeze=True,
     )
     added = '[[hypotheses]]\nlabel = "New"\ninequality = "mu < -1"\nthreshold = 0.9\n'
     for name, key in (("", "h2"), ('name = "harm"', "harm")):

@@ -139,7 +139,7 @@ def test_an_outlier_is_found_although_a_wide_predictor_hides_it_overall():
 
 
 def test_a_test_that_could_hardly_fail_is_called_weak(schools):
-    assert "each observation has a parameter of its own" in texts(schools)["manuscript"]
+    assert "a separate parameter for each observation" in texts(schools)["manuscript"]
 
 
 def test_a_value_outside_its_interval_is_disclosed_although_it_is_no_misfit():

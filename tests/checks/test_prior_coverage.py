@@ -255,4 +255,5 @@ def test_reweighted_variants_inherit_the_caution_of_the_main_fit(tmp_path):
         settings=settings,
     )
     assert {run.method for run in found.record.measured.runs.values()} == {"importance"}
-    assert "called for caution" in texts(found)["manuscript"]
+    assert "share the sampling problems of the main fit" in texts(found)["manuscript"]
+    assert "called for caution" in texts(found)["appendix"]

@@ -9,10 +9,10 @@ from support import SHARED, analysis_of, loaded, put, read_r
 from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.priors import read_priors
 from bayesreport.backends.r.calls import deparse
-from bayesreport.backends.r.objects import R
-from bayesreport.backends.r.rds import read_rds
 from bayesreport.fits.draws import Draws
 from bayesreport.model.notation import conventional
+from bayesreport.rdata.objects import R
+from bayesreport.rdata.rds import read_rds
 from bayesreport.results.coefficients import coefficients
 from bayesreport.results.estimates import all_series
 

@@ -28,7 +28,7 @@ OPTIONS = DataTable(columns={"X": ["age", "dose"]})
 def bound(tmp_path, text, options=OPTIONS):
     path = tmp_path / "données.csv"
     path.write_bytes(text.encode())
-    return bind(stan_model_of(PROGRAM), load_data(path, options.decimal), options, "data")
+    return bind(stan_model_of(PROGRAM), load_data(path, options), options, "data")
 
 
 def test_sizes_indices_and_levels_are_derived(tmp_path):

@@ -9,10 +9,10 @@ import support
 from scipy.stats import poisson
 from support import ROOT
 
-from bayesreport.backends.r.rds import read_rds
 from bayesreport.backends.regressions.program import Program
 from bayesreport.backends.stan import engine
 from bayesreport.backends.stan.data import to_json
+from bayesreport.rdata.rds import read_rds
 from bayesreport.regression.density import log_density
 from bayesreport.regression.design import Sample
 from bayesreport.regression.evaluation import AtRows, log_likelihoods, replicates

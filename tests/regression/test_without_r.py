@@ -9,8 +9,8 @@ from scipy import stats
 from support import ROOT, SHARED, command, expected, finding, loaded, put, read_r, statuses, texts
 
 import bayesreport
-from bayesreport.backends.r.objects import R
 from bayesreport.project.distributions import changed, parse_changes
+from bayesreport.rdata.objects import R
 from bayesreport.regression.censoring import censored_alike
 
 FIXTURES = ROOT / "tests" / "fixtures"

@@ -9,11 +9,11 @@ from support import ROOT, finding
 
 import bayesreport
 from bayesreport.backends.brms.through_r import complete_in_r
-from bayesreport.backends.r.rds import read_rds
 from bayesreport.backends.registry import read_files
 from bayesreport.errors import NotDerivable
 from bayesreport.jobs.cache import Cache
 from bayesreport.jobs.execution import Runner
+from bayesreport.rdata.rds import read_rds
 
 pytestmark = pytest.mark.needs("r")
 FIXTURES = ROOT / "tests" / "fixtures" / "brms"

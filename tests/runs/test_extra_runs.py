@@ -96,7 +96,7 @@ def test_an_implausible_variant_is_still_flagged_and_a_failed_one_stops_nothing(
     )
     manuscript = texts(report)["manuscript"]
     assert "*Far*, which was meant to be implausible" in manuscript
-    assert "“Broken” could not be run" in manuscript
+    assert "*Broken* could not be run" in manuscript
     wide = finding(report, "model_sensitivity").models[1]
     gaps = exact_loo(3) - exact_loo(1)
     assert wide.elpd_difference == pytest.approx(gaps.sum(), abs=0.2)

@@ -102,4 +102,5 @@ def preregister(
         tuple(file for each in written for file in each.files),
         tuple(dict.fromkeys(text for each in written for text in each.placeholders)),
         tuple(note for each in written for note in each.notes),
+        written[0].unwritten,
     )

@@ -30,6 +30,8 @@ class Written:
     files: tuple[Path, ...]
     placeholders: tuple[str, ...]
     notes: tuple[str, ...]
+    unwritten: tuple[str, ...] = ()
+    """The formats that needed a program which is missing."""
 
 
 def save(
@@ -46,7 +48,7 @@ def save(
         f"{folder / name} was edited, so it stays, but it is out of date." for name in outdated
     ]
     files = tuple(folder / name for name in made.files)
-    return Written(files, tuple(made.placeholders), (*made.notes, *notes))
+    return Written(files, tuple(made.placeholders), (*made.notes, *notes), tuple(made.unwritten))
 
 
 class Writable(ABC):

@@ -25,7 +25,7 @@ def with_observations(fit: Fit, data: object) -> Fit:
 
 def outcomes_in(data: Any, fit: Fit, options: DataTable) -> dict[str, Any]:
     """The variables of the data, or the columns of a table that are named like outcomes."""
-    source = load_data(data, options.decimal)
+    source = load_data(data, options)
     if not isinstance(source, Dataset):
         return dict(source)
     columns = {o.name: source.find(options.columns.get(o.name, (o.name,))[0]) for o in fit.outcomes}

@@ -17,6 +17,7 @@ from bayesreport.backends.r.backend import RFiles
 from bayesreport.backends.rstanarm.backend import Rstanarm
 from bayesreport.backends.stan.backend import Stan
 from bayesreport.backends.table.backend import DrawsTable
+from bayesreport.backends.table.reader import read_draws_table
 from bayesreport.errors import ReportError
 from bayesreport.files import container
 from bayesreport.fits.fit import Fit
@@ -79,13 +80,15 @@ def companions(path: Path) -> list[Path]:
     return list(dict.fromkeys((*map(container, files), *beside)))
 
 
-def read_files(sources: Sequence[Path]) -> Fit:
-    """Read one fit from files, or from folders of them."""
+def read_files(sources: Sequence[Path], chains: int | None = None) -> Fit:
+    """Read one fit from files, or from folders of them. The author may say how many `chains`."""
     paths = [path for source in sources for path in fit_files(source)]
     known = ", ".join(format.name for format in _formats())
     if not paths:
         raise ReportError(f"{sources[0]} holds no file of draws ({known}).")
     formats = [_format(path) for path in paths]
+    if chains and all(format is None or format.last_resort for format in formats):
+        return read_draws_table(paths, chains)
     for path, format in zip(paths, formats, strict=True):
         if format is None:
             cause = (
@@ -151,7 +154,7 @@ def load(inputs: Inputs, runner: Runner) -> LoadedFit:
     fit = (
         None
         if given is None
-        else read_files(given)
+        else read_files(given, inputs.project.declared.chains)
         if isinstance(given, list)
         else read_object(given)
     )

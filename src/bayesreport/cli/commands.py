@@ -1,12 +1,16 @@
 """The subcommands. Each imports what it needs, so that `--help` is quick."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bayesreport.cli import terminal
+from bayesreport.errors import ReportError
 from bayesreport.version import __version__
+
+if TYPE_CHECKING:
+    from bayesreport.api.writing import Written
 
 app = typer.Typer(
     add_completion=False,
@@ -32,6 +36,9 @@ Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Sample on this Dask cluster.")
 ]
 Cores = Annotated[int | None, typer.Option(min=1, help="The most processors to sample on.")]
+Chains = Annotated[
+    int | None, typer.Option(min=1, help="How many chains follow one another in a table of draws.")
+]
 Focal = Annotated[
     list[str] | None,
     typer.Option(metavar="NAME", help="A quantity or variable to report. Repeatable."),
@@ -90,6 +97,12 @@ def output_settings(pairs: list[str] | None) -> dict[str, object]:
     return settings
 
 
+def _require_written(named: list[str] | None, written: "Written") -> None:
+    """A default format may be missing. One that was asked for by name may not."""
+    if named and written.unwritten:
+        raise ReportError(f"No {' or '.join(written.unwritten)} file was written.")
+
+
 def _version(wanted: bool) -> None:
     if wanted:
         typer.echo(f"bayesreport {__version__}")
@@ -118,6 +131,7 @@ def build(
     point: Point = None,
     interval: Interval = None,
     mass: Mass = None,
+    chains: Chains = None,
     guideline: Annotated[
         list[str] | None,
         typer.Option(
@@ -150,6 +164,7 @@ def build(
         "output": {"guidelines": guideline and [absolute(each) for each in guideline]}
         | output_settings(look),
         "estimates": {"focal": focal, "point": point, "interval": interval, "mass": mass},
+        "declared": {"chains": chains},
     }
     with terminal.progress() as progress, DrawingPool() as pool:
         pool.start()
@@ -191,6 +206,7 @@ def build(
     terminal.show_written(written)
     for path in saved.values():
         typer.echo(f"Saved the fit as {path}. It holds the observed data.")
+    _require_written(format, written)
 
 
 @app.command()
@@ -207,6 +223,7 @@ def check(
     point: Point = None,
     interval: Interval = None,
     mass: Mass = None,
+    chains: Chains = None,
     cache: Cache = None,
     scheduler: Scheduler = None,
     cores: Cores = None,
@@ -217,7 +234,10 @@ def check(
     from bayesreport.evidence import verification
     from bayesreport.evidence.serialise import dumps
 
-    settings = {"estimates": {"focal": focal, "point": point, "interval": interval, "mass": mass}}
+    settings = {
+        "estimates": {"focal": focal, "point": point, "interval": interval, "mass": mass},
+        "declared": {"chains": chains},
+    }
     if against:
         published = verification.read_published(against)
         with terminal.progress() as progress:
@@ -329,6 +349,7 @@ def prereg(
             progress=progress,
         )
     terminal.show_written(written)
+    _require_written(format, written)
 
 
 @app.command()

@@ -29,6 +29,7 @@ class Bundle:
     files: dict[str, bytes] = field(default_factory=dict)
     placeholders: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unwritten: list[str] = field(default_factory=list)
 
 
 def parse_formats(formats: str | Iterable[str]) -> list[str]:
@@ -139,6 +140,7 @@ def bundle(
         try:
             made.files |= _documents(format, documents, images, labels, quantities, pool)
         except MissingProgram as missing:
+            made.unwritten.append(format)
             made.notes += [str(missing)] * (str(missing) not in made.notes)
         progress.advance()
     lettering = "".join(files["text"].decode() for files in drawn.values())

@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from bayesreport.errors import ReportError
-from bayesreport.files import replacing
+from bayesreport.files import clear_scratch, replacing
 
 MANIFEST = ".bayesreport-files.json"
 
@@ -98,6 +98,8 @@ def _write(
             listed = {name: entry.model_dump() for name, entry in sorted(entries.items())}
             scratch.write_text(json.dumps(listed, indent=0), encoding="utf-8")
 
+    for each in {(folder / name).parent for name in (MANIFEST, *files)}:
+        clear_scratch(each)
     # Every file is staged before any is replaced, so a full disk changes nothing.
     with ExitStack() as staged:
         for name, content in files.items():

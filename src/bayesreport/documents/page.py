@@ -42,6 +42,10 @@ class Page:
         # An id that was joined to a macro's output has had its hyphens escaped.
         return self._namespace + str(id).replace("\\-", "-")
 
+    def _whose(self, caption: str) -> str:
+        """Among several models, a caption says which it is about."""
+        return f"*{escape(self._title)}.* {caption}" if self._title and caption else caption
+
     def front(self, title: object, subtitle: object = "", byline: object = "") -> Markup:
         """Set the text at the head of the document."""
         if self._title:
@@ -68,7 +72,7 @@ class Page:
             Figure(
                 self._id(id),
                 self._draft.number("figure"),
-                caption,
+                self._whose(caption),
                 alternative,
                 function,
                 subjects,
@@ -92,7 +96,9 @@ class Page:
         caption, footer = unwrap(caption), unwrap("".join(note))
         number = caption and self._draft.number("table")
         own = self._id(id)
-        return self._mark(Table(own, number, caption, align, header, tuple(rows), footer))
+        return self._mark(
+            Table(own, number, self._whose(caption), align, header, tuple(rows), footer)
+        )
 
     def ref(self, target: str) -> Markup:
         """`Figure 3`, linked to it."""

@@ -39,7 +39,7 @@ def _loosened(page: str, name: str, blank: float) -> str:
     blocks = _NEXT_BLOCK.split(mark + rest)
     end = filled = 0
     for i, block in enumerate(blocks[:-1], 1):
-        if filled > blank * _CHARACTERS or 'id="references"' in block:
+        if filled > blank * _CHARACTERS or block.startswith("<h2"):
             break
         if not _floats(block):
             if 'class="table' in block and 'class="table' in "".join(filter(_floats, blocks[:i])):

@@ -4,11 +4,16 @@ from bayesreport.evidence.columns import Columns
 from bayesreport.evidence.labels import Labels
 from bayesreport.evidence.measurements import Measurements
 from bayesreport.evidence.term_names import TermNames
-from bayesreport.project.schema import Project
+from bayesreport.project.schema import ColumnNote, Project
 
 
 def labels_of(project: Project, measured: Measurements) -> Labels:
     """Its project knows the unit of each effect."""
+    notes = dict(project.columns)
+    for name, labels in measured.value_labels.items():
+        note = notes.get(name, ColumnNote())
+        notes[name] = note.model_copy(update={"levels": {**labels, **note.levels}})
+    project = project.model_copy(update={"columns": notes})
     columns, units = Columns(project.columns, measured.labels), dict(measured.effect_units)
     for each in (each for each in measured.effects if not (each.null or units[each.name])):
         unit = columns.unit(each.outcome)

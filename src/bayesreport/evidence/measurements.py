@@ -41,6 +41,7 @@ class Measurements:
     gaps: Gaps
     labels: Mapping[str, str]
     phrases: Mapping[str, str]
+    value_labels: Mapping[str, Mapping[str, str]]
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]]
     observations: Mapping[str, int]
     """The number of each outcome's values."""
@@ -107,6 +108,7 @@ def measure(analysis: Analysis, progress: Progress) -> Measurements:
         gaps=dict(study.gaps),
         labels=dict(fit.labels),
         phrases=dict(fit.phrases),
+        value_labels=dict(fit.value_labels),
         levels=dict(fit.levels),
         observations={
             o.name: int(np.isfinite(o.observed).sum())

@@ -42,6 +42,8 @@ def predictive(sheet: Sheet, outcome: OutcomeFit) -> None:
     """In the form that suits the outcome."""
     shown, name = outcome.display, sheet.labels.titled(outcome.name)
     columns, condition = sheet.labels.columns, shown.condition or ""
+    if outcome.kind == "count" and shown.form == "bars" and not columns.unit(outcome.name):
+        name += " (count)" * ("count" not in name.lower())
     if shown.form == "bars":
         titles = [
             columns.key(condition, b.level) if b.level else "All observations" for b in shown.bars

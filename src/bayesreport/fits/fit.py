@@ -142,6 +142,8 @@ class Fit:
     effects: Effects = field(default_factory=Effects)
     labels: Mapping[str, str] = field(default_factory=dict)
     """Readable names for quantities, where the source implies them."""
+    value_labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """What the file of data calls the codes of a numerical column."""
     phrases: Mapping[str, str] = field(default_factory=dict)
     """The same as noun phrases with their article, which can stand in a sentence."""
     levels: Mapping[str, tuple[tuple[str, ...] | None, ...]] = field(default_factory=dict)

@@ -13,6 +13,9 @@ import numpy as np
 from bayesreport.errors import ReportError
 from bayesreport.files import read_text
 from bayesreport.fits.fit import Factor
+from bayesreport.project.schema import DataTable
+from bayesreport.rdata.dump import read_dump
+from bayesreport.tables import software
 from bayesreport.tables.dataset import Dataset, dataset_of
 from bayesreport.tables.delimited import read_table
 
@@ -33,11 +36,27 @@ def read_json(path: Path) -> dict[str, Any]:
 Source = Dataset | Mapping[str, Any]
 
 
-def load_data(data: Any, decimal: str | None = None) -> Source:
-    """A path to Stan JSON or a table, a dictionary, or a pandas frame."""
+def _read(path: Path, options: DataTable) -> Source:
+    match path.suffix.lower():
+        case ".json":
+            return read_json(path)
+        case ".r" | ".rdump":
+            return read_dump(path)
+        case ".rds" | ".rda" | ".rdata":
+            return software.read_r_data(path)
+        case ".xlsx" | ".xlsm" | ".ods":
+            return software.read_workbook(path, options.sheet)
+        case ".sav" | ".zsav" | ".dta":
+            return software.read_labelled(path)
+        case ".xls":
+            raise ReportError(f"{path} is in Excel's old format. Save it as .xlsx or CSV.")
+    return read_table(path, options.decimal)
+
+
+def load_data(data: Any, options: DataTable | None = None) -> Source:
+    """The path of a file of data, a dictionary, or a pandas frame."""
     if isinstance(data, str | os.PathLike):
-        path = Path(data)
-        return read_json(path) if path.suffix.lower() == ".json" else read_table(path, decimal)
+        return _read(Path(data), options or DataTable())
     if hasattr(data, "columns") and hasattr(data, "isna"):
         return dataset_of(data)
     if isinstance(data, Mapping):

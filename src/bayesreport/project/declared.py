@@ -21,6 +21,8 @@ def with_declared(fit: Fit, project: Project) -> Fit:
 
 def _settings(fit: Fit, project: Project) -> Fit:
     settings, stated = fit.settings, project.declared.model_dump(exclude_none=True)
+    if (chains := stated.pop("chains", None)) not in (None, fit.posterior.chains):
+        raise ReportError(f"[declared] chains is {chains}, but the fit has {fit.posterior.chains}.")
     if stated.get("seed") == "none":
         del stated["seed"]
     name, version = stated.pop("software", None), stated.pop("version", None)

@@ -67,6 +67,8 @@ class DataTable(Section):
     levels: Verified[dict[str, Names]] = {}
     decimal: Literal[".", ","] | None = None
     named: Verified[Names] = ()
+    sheet: Verified[str | None] = None
+    missing: Annotated[Literal["refuse", "drop"], AnyCase] = "refuse"
 
 
 class ModelTable(Section):
@@ -101,6 +103,7 @@ class Declared(Section):
     software: Verified[str | None] = None
     version: Verified[str | None] = None
     algorithm: Verified[str | None] = None
+    chains: Count | None = None
     warmup: Annotated[int, Field(ge=0)] | None = None
     thin: Count | None = None
     seed: int | tuple[int, ...] | Literal["none"] | None = None

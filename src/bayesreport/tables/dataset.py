@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MISSING = frozenset(("", "na", "n/a", "#n/a", "nan", "null", "none", "<na>", "nat", ".", "-", "?"))
+_ALSO_LEVELS = ("None", "none", "NA")
 _TRUTH = {"true": "1", "false": "0"}
 GROUPED = {mark: re.compile(rf"[-+]?[1-9]\d{{0,2}}(\{mark}\d{{3}})+") for mark in ".,"}
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|[-+]?inf", re.IGNORECASE | re.ASCII)
@@ -37,6 +38,10 @@ class Dataset:
     """Each row's line in the file."""
     decimal: str | None = None
     """The decimal mark, where it is known."""
+    labels: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
+    """The names that the file gives a column's codes."""
+    orders: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """The order that the file gives a column's words."""
 
     @cached_property
     def frame(self) -> "pd.DataFrame":
@@ -77,8 +82,25 @@ class Dataset:
         )
 
     def text(self, column: str) -> Sequence[str]:
-        """A column's cells. No row is ever dropped for a missing value."""
-        return self._complete(column, self._words(column) * ("None", "none", "NA"))
+        """A column's cells. A missing one is an error."""
+        return self._complete(column, self._words(column) * _ALSO_LEVELS)
+
+    def without_missing(self, columns: Iterable[str]) -> "Dataset":
+        """The rows that have a value in each of these columns."""
+        absent = {c: self._absent(c, self._words(c) * _ALSO_LEVELS) for c in columns}
+        kept = [
+            i
+            for i in range(len(self.lines))
+            if not any(self.cells[column][i] in each for column, each in absent.items())
+        ]
+        if not kept:
+            raise ReportError(f"{self.source} has no row without a missing value.")
+        cells: dict[str, Sequence[str]] = {k: [v[i] for i in kept] for k, v in self.cells.items()}
+        return replace(self, cells=cells, lines=[self.lines[i] for i in kept])
+
+    def _absent(self, column: str, levels: Sequence[str]) -> set[str]:
+        cells = set(self.cells[column]) - {*levels, *self.orders.get(column, ())}
+        return {cell for cell in cells if cell.casefold() in _MISSING}
 
     def _words(self, column: str) -> bool:
         """Among words, "None" and "NA" may be levels. Among numbers they are missing."""
@@ -87,11 +109,11 @@ class Dataset:
 
     def _complete(self, column: str, levels: Sequence[str] = ()) -> Sequence[str]:
         cells = self.cells[column]
-        absent = {cell for cell in set(cells) if cell.casefold() in _MISSING} - set(levels)
-        if absent:
+        if absent := self._absent(column, levels):
             where = self._rows([i for i, cell in enumerate(cells) if cell in absent])
             raise ReportError(
-                f"{self.source}: {column} is missing in {where}. Fill in or remove them."
+                f"{self.source}: {column} is missing in {where}. Fill in or remove them, or set "
+                'missing = "drop" under [data].'
             )
         return cells
 

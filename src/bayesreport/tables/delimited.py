@@ -7,10 +7,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from bayesreport.errors import ReportError
-from bayesreport.files import read_text
+from bayesreport.files import decoded, read_bytes
 from bayesreport.tables.dataset import GROUPED, NUMBER, Dataset, simplified
 
 _SUMMARY = frozenset(
@@ -108,14 +109,20 @@ def _without_bare_na(cells: Sequence[str], text: str) -> Sequence[str]:
 
 def read_table(path: Path, decimal: str | None = None) -> Dataset:
     """Read a delimited text file."""
-    if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".sav", ".dta", ".r", ".rdata"):
-        raise ReportError(f"{path} cannot be read. Save the data as CSV (UTF-8), or as Stan JSON.")
-    text = unicodedata.normalize("NFC", read_text(path))
+    text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", decoded(read_bytes(path))))
     try:
         separator = separator_of(text)
     except csv.Error as error:
         raise ReportError(f"{path} cannot be read as a table: {error}.") from None
-    rows = [(line, row) for line, row in _split(text, separator, path) if any(row)]
+    table = tabulated(_split(text, separator, path), path)
+    columns = {name: _without_bare_na(cells, text) for name, cells in table.cells.items()}
+    sample = {cell for column in columns.values() for cell in column[: 1 + 200_000 // len(columns)]}
+    return replace(table, cells=columns, decimal=decimal or _decimal_mark(sample, separator))
+
+
+def tabulated(rows: list[tuple[int, list[str]]], path: Path) -> Dataset:
+    """From numbered rows of cells, among which is a header."""
+    rows = [(line, row) for line, row in rows if any(row)]
     filled = [sum(map(bool, row)) for _, row in rows]
     usual = Counter(filled).most_common(1)[0][0] if rows else 0
     # The header is the first row that is about as full as the rest. R leaves one name out.
@@ -137,9 +144,6 @@ def read_table(path: Path, decimal: str | None = None) -> Dataset:
     if repeated := [name for name, count in Counter(header).items() if name and count > 1]:
         raise ReportError(f"{path} has more than one column named {repeated[0]}.")
     cells = zip(*(row for _, row in body), strict=False)
-    columns = {n: _without_bare_na(c, text) for n, c in zip(header, cells, strict=False) if n}
+    columns: dict[str, Sequence[str]] = {n: c for n, c in zip(header, cells, strict=False) if n}
     _refuse_summaries(columns, [line for line, _ in body], path)
-    sample = {cell for column in columns.values() for cell in column[: 1 + 200_000 // len(columns)]}
-    return Dataset(
-        str(path), columns, [line for line, _ in body], decimal or _decimal_mark(sample, separator)
-    )
+    return Dataset(str(path), columns, [line for line, _ in body], ".")

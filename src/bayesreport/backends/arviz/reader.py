@@ -26,15 +26,20 @@ _UNLIKE: dict[str, Literal["censored", "truncated", "weighted"]] = {
     "weighted": "weighted",
 }
 _EMPTY = xr.Dataset()
+_READ = (
+    "posterior sample_stats log_likelihood log_prior posterior_predictive prior prior_predictive "
+    "observed_data constant_data"
+).split()
 
 
 def read_netcdf(path: Path) -> Fit:
     """Read a file written by `to_netcdf`."""
     try:
         with xr.open_datatree(path, engine="h5netcdf", cache=False, decode_times=False) as tree:
-            if tree.nbytes > limits.EXPANDED_BYTES:
+            size = sum(tree[name].nbytes for name in tree.children if name in _READ)
+            if size > limits.EXPANDED_BYTES:
                 raise ReportError(
-                    f"{path} expands to {tree.nbytes / 1e9:,.0f} GB, past the limit of "
+                    f"{path} expands to {size / 1e9:,.0f} GB, past the limit of "
                     f"{limits.EXPANDED_BYTES / 1e9:.0f} GB."
                 )
             return read_arviz(tree, str(path))
@@ -43,11 +48,11 @@ def read_netcdf(path: Path) -> Fit:
 
 
 def open_tree(path: Path) -> xr.DataTree:
-    """A netCDF file, or the one in a folder, whole and in memory."""
+    """A netCDF file, or the one in a folder, with the groups that are used in memory."""
     with xr.open_datatree(
         next(path.glob("*.nc")) if path.is_dir() else path, engine="h5netcdf"
     ) as tree:
-        return tree.load()
+        return tree.drop_nodes([name for name in tree.children if name not in _READ]).load()
 
 
 def groups_of(source: Any) -> dict[str, xr.Dataset]:

@@ -5,12 +5,12 @@ from dataclasses import replace
 
 from bayesreport.backends.brms.regression import describe_regression
 from bayesreport.backends.protocol import LoadedFit
-from bayesreport.backends.r.objects import MALFORMED
 from bayesreport.backends.r.stanfit import FitInR
 from bayesreport.backends.regressions import completion
 from bayesreport.backends.regressions.self_check import by_density
 from bayesreport.errors import NotDerivable
 from bayesreport.jobs.execution import Runner
+from bayesreport.rdata.objects import MALFORMED
 from bayesreport.reasons import Reason
 from bayesreport.regression.parameters import Parameters
 

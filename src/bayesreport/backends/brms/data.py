@@ -19,11 +19,11 @@ from bayesreport.backends.r.frames import (
     numbers_of,
     row_count,
 )
-from bayesreport.backends.r.objects import NULL, R
 from bayesreport.fits.categories import own_numbers, recoded
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Factor, Outcome
 from bayesreport.model.regression import ORDINAL
+from bayesreport.rdata.objects import NULL, R
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.psis import PointwiseLoo
 

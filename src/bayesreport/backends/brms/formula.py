@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bayesreport.backends.r.calls import addends, deparse, head, walk
-from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws, Key
+from bayesreport.rdata.objects import R
 
 DEFAULT_LINKS = dict.fromkeys(("sigma", "shape", "phi", "beta", "disc"), "log") | {"nu": "logm1"}
 """A family from R's own `stats` records no links but that of the mean."""

@@ -8,9 +8,9 @@ from bayesreport.backends.brms.formula import (
     group_terms,
     responses,
 )
-from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
 from bayesreport.model.regression import ORDINAL
+from bayesreport.rdata.objects import R
 
 
 def _word(coef: str) -> str:

@@ -19,11 +19,11 @@ from bayesreport.backends.brms.labels import reported_intercepts
 from bayesreport.backends.brms.priors import read_priors
 from bayesreport.backends.r.calls import deparse
 from bayesreport.backends.r.frames import is_factor
-from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import GroupEffect, Likelihood, Model, Prior
 from bayesreport.model.listing import tidy
 from bayesreport.model.regression import ORDINAL
+from bayesreport.rdata.objects import R
 
 _FAMILIES = {
     "gaussian": "normal",

@@ -12,7 +12,6 @@ from bayesreport.backends.r.calls import argument, deparse, symbols
 from bayesreport.backends.r.expressions import as_numbers
 from bayesreport.backends.r.frames import matrix_of
 from bayesreport.backends.r.model_frame import ModelFrame
-from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.splines import penalised_spline
 from bayesreport.backends.r.terms import Terms, terms_of
 from bayesreport.errors import NotDerivable
@@ -29,6 +28,7 @@ from bayesreport.model.regression import (
     Smooth,
     Variable,
 )
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats, Ints
 

@@ -9,11 +9,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 
 from bayesreport.backends.brms.formula import prefix_of, table_rows
-from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws
 from bayesreport.model.description import Argument, Prior, Role
 from bayesreport.model.families import FAMILIES
 from bayesreport.names import variable_of
+from bayesreport.rdata.objects import R
 
 _SCALES = ("sd", "sds", "sdgp", "sigma", "sderr", "sdcar", "sdme")
 _CORRELATIONS = {

@@ -6,10 +6,10 @@ from bayesreport.backends.brms import data as brms_data
 from bayesreport.backends.brms.formula import brms_key, responses
 from bayesreport.backends.brms.labels import labels
 from bayesreport.backends.brms.model import describe
-from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.stanfit import number, read_draws, read_settings, software
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.fit import Fit, Software
+from bayesreport.rdata.objects import R
 
 
 def _software(fit: R) -> tuple[Software, ...]:

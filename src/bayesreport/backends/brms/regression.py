@@ -14,10 +14,10 @@ from bayesreport.backends.r.calls import argument, deparse
 from bayesreport.backends.r.expressions import as_labels, as_numbers
 from bayesreport.backends.r.frames import columns_of
 from bayesreport.backends.r.model_frame import ModelFrame, positions
-from bayesreport.backends.r.objects import R
 from bayesreport.errors import NotDerivable
 from bayesreport.fits.draws import Draws
 from bayesreport.model.regression import ORDINAL, ByRow, Predictor, Regression, Response, Rows
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 from bayesreport.regression.families import family_of
 from bayesreport.regression.links import LINKS

@@ -13,8 +13,6 @@ from bayesreport.backends.brms.data import category_values
 from bayesreport.backends.brms.formula import Response, responses
 from bayesreport.backends.brms.refitter import BrmsRefitter, InProgram
 from bayesreport.backends.r.calls import argument, deparse, head
-from bayesreport.backends.r.objects import R
-from bayesreport.backends.r.rds import read_rds
 from bayesreport.backends.r.stanfit import FitInR
 from bayesreport.backends.stan.binding import BoundProgram
 from bayesreport.backends.stan.data import conform
@@ -27,6 +25,8 @@ from bayesreport.fits.fit import Fit, Outcome
 from bayesreport.fits.log_prior import marginal_log_prior
 from bayesreport.jobs.execution import Runner
 from bayesreport.language.parser import parse_program
+from bayesreport.rdata.objects import R
+from bayesreport.rdata.rds import read_rds
 from bayesreport.reasons import Gaps, Reason
 from bayesreport.stats.arrays import Floats
 from bayesreport.stats.predictive import REPLICATES

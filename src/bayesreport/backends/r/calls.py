@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from bayesreport.backends.r.objects import NULL, R
+from bayesreport.rdata.objects import NULL, R
 
 _SYNTACTIC = re.compile(r"(?:(?:[^\W\d_]|\.(?!\d))[\w.]*)?")
 

@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 
 from bayesreport.backends.r.frames import levels_of, matrix_of
-from bayesreport.backends.r.objects import R
 from bayesreport.errors import NotDerivable
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 

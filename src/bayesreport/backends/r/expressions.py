@@ -10,9 +10,9 @@ import pandas as pd
 from scipy.special import expit, logit
 
 from bayesreport.backends.r.calls import argument, deparse, head
-from bayesreport.backends.r.objects import R
 from bayesreport.errors import NotDerivable
 from bayesreport.model.regression import Rows
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 
 Compiled = Callable[[Rows], Any]

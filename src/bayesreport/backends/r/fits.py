@@ -4,14 +4,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bayesreport.backends.brms.reader import read_brms
-from bayesreport.backends.r.objects import MALFORMED, R
-from bayesreport.backends.r.rds import read_objects
 from bayesreport.backends.r.stanfit import FitInR, read_draws, read_settings
 from bayesreport.backends.rstanarm.reader import read_rstanarm
 from bayesreport.errors import ReportError
 from bayesreport.files import container
 from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.fit import Fit, Software
+from bayesreport.rdata.objects import MALFORMED, R
+from bayesreport.rdata.rds import read_objects
 
 
 def _read_stanfit(stanfit: R, source: str) -> Fit:

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from bayesreport.backends.r.objects import NA_INTEGER, R
 from bayesreport.fits.fit import Factor
 from bayesreport.model.regression import Rows
+from bayesreport.rdata.objects import NA_INTEGER, R
 from bayesreport.stats.arrays import Floats
 
 

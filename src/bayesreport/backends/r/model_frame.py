@@ -12,11 +12,11 @@ from bayesreport.backends.r.calls import deparse, head, symbols, walk
 from bayesreport.backends.r.contrasts import contrast_matrix
 from bayesreport.backends.r.expressions import SUMMARIES, Compiled, as_labels, as_numbers, compiled
 from bayesreport.backends.r.frames import frame_of
-from bayesreport.backends.r.objects import NULL, R
 from bayesreport.backends.r.splines import regression_spline
 from bayesreport.backends.r.terms import Terms
 from bayesreport.errors import NotDerivable
 from bayesreport.model.regression import ByRow, Column, Rows, Variable
+from bayesreport.rdata.objects import NULL, R
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Ints
 

@@ -14,9 +14,9 @@ from scipy.special import xlogy
 from bayesreport.backends.r.calls import argument, deparse, head
 from bayesreport.backends.r.expressions import as_labels, as_numbers, compiled
 from bayesreport.backends.r.frames import matrix_of
-from bayesreport.backends.r.objects import R
 from bayesreport.errors import NotDerivable
 from bayesreport.model.regression import ByRow, Rows
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 from bayesreport.stats.arrays import Floats
 

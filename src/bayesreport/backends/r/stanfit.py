@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from bayesreport.backends.r.frames import columns_of
-from bayesreport.backends.r.objects import R
 from bayesreport.errors import ReportError
 from bayesreport.fits.columns import refuse_repeated_chains
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Fit, Settings, Software
 from bayesreport.project.inputs import Inputs
+from bayesreport.rdata.objects import R
 
 _APPROXIMATIONS = ("meanfield", "fullrank", "pathfinder", "laplace")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from itertools import product
 
 from bayesreport.backends.r.calls import deparse, head
-from bayesreport.backends.r.objects import R
 from bayesreport.errors import NotDerivable
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 
 Term = frozenset[str]

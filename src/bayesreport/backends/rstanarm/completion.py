@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from bayesreport.backends.protocol import LoadedFit
 from bayesreport.backends.r.frames import columns_of, conditions
-from bayesreport.backends.r.objects import MALFORMED
 from bayesreport.backends.r.stanfit import FitInR, read_draws
 from bayesreport.backends.regressions import completion
 from bayesreport.backends.regressions.self_check import by_density
@@ -16,6 +15,7 @@ from bayesreport.errors import NotDerivable
 from bayesreport.fits.fit import Outcome
 from bayesreport.fits.provenance import Consistency
 from bayesreport.jobs.execution import Runner
+from bayesreport.rdata.objects import MALFORMED
 from bayesreport.reasons import Reason
 
 _UNSHIFTED = {"identity": ("gaussian",), "log": ("gaussian", "poisson", "negbinomial", "gamma")}

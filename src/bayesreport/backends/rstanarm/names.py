@@ -6,8 +6,8 @@ from itertools import combinations
 
 import numpy as np
 
-from bayesreport.backends.r.objects import R
 from bayesreport.fits.draws import Draws, Key
+from bayesreport.rdata.objects import R
 from bayesreport.stats.arrays import Floats
 
 _DEVIATION = re.compile(r"b\[(.*) (\S*)\]", re.DOTALL)

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bayesreport.backends.r.calls import argument, deparse
-from bayesreport.backends.r.objects import R
 from bayesreport.backends.rstanarm.names import Bracket
 from bayesreport.model.description import Argument, Prior
 from bayesreport.model.families import FAMILIES
+from bayesreport.rdata.objects import R
 
 INTERCEPT = "(Intercept)"
 _FAMILIES = {name: name for name in ("normal", "student_t", "cauchy", "exponential")}

@@ -7,7 +7,6 @@ from typing import Any
 from bayesreport.backends.r.calls import argument, deparse, head
 from bayesreport.backends.r.contrasts import unusual_coding
 from bayesreport.backends.r.frames import as_factor, columns_of, is_factor, levels_of
-from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.stanfit import read_draws, read_settings, software
 from bayesreport.backends.rstanarm.names import Bracket, as_reported, brackets, key_of, unquoted
 from bayesreport.backends.rstanarm.priors import is_set, read_priors
@@ -16,6 +15,7 @@ from bayesreport.fits.columns import fit_from_columns
 from bayesreport.fits.draws import Draws
 from bayesreport.fits.fit import Factor, Fit, Software
 from bayesreport.model.description import GroupEffect, Likelihood, Model, Prior
+from bayesreport.rdata.objects import R
 
 _FUNCTIONS = ("stan_glm", "stan_glm.nb", "stan_glmer", "stan_glmer.nb", "stan_lmer")
 FAMILIES = {

@@ -10,7 +10,6 @@ from bayesreport.backends.r.calls import argument, deparse, symbols
 from bayesreport.backends.r.expressions import as_numbers
 from bayesreport.backends.r.frames import columns_of, is_factor, levels_of, matrix_of, row_count
 from bayesreport.backends.r.model_frame import ModelFrame
-from bayesreport.backends.r.objects import R
 from bayesreport.backends.r.terms import Terms, terms_of
 from bayesreport.backends.rstanarm import reader
 from bayesreport.backends.rstanarm.names import Bracket, brackets, plain, unquoted
@@ -26,6 +25,7 @@ from bayesreport.model.regression import (
     Regression,
     Response,
 )
+from bayesreport.rdata.objects import R
 from bayesreport.reasons import Reason
 from bayesreport.regression.design import Design, Sample
 from bayesreport.regression.links import LINKS

@@ -34,6 +34,9 @@ class BoundProgram:
     labels: dict[str, str] = field(default_factory=dict)
     columns: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """The columns of the table that each array of the data came from."""
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    dropped: int = 0
+    """The rows that were left out for a missing value."""
 
 
 def index_sizes(bare: StanModel) -> dict[str, str | None]:
@@ -182,16 +185,21 @@ class _Binder:
     skipped: set[str]
 
     def bind(self) -> BoundProgram:
-        flow, table = self.bare.flow, self.table
+        flow, rows_given = self.bare.flow, len(self.table.lines)
         data: dict[str, Any] = dict(self.options.constants)
         factors: dict[str, Factor] = {}
         levels: dict[str, tuple[str, ...]] = {}
         labels: dict[str, str] = {}
         groups: dict[str, Factor] = {}
         arrays = {name: type for name, type in flow.data.items() if type.shape and name not in data}
+        origins = {name: tuple(self._columns(name)) for name in arrays if name not in self.skipped}
+        used = [column for each in origins.values() for column in each]
+        if self.options.missing == "drop":
+            self.table = self.table.without_missing(used)
+        table = self.table
         for name in (name for name in arrays if name in self.indices):
             column = self._columns(name)[0]
-            factor = factors[column] = self._index(name, column)
+            factor = factors[column] = self._named(self._index(name, column), column)
             data[name] = factor.codes + 1
             if size := self.indices[name]:
                 if levels.setdefault(size, factor.levels) != factor.levels:
@@ -223,11 +231,13 @@ class _Binder:
                 )
             data[name] = value
         for condition in map(table.require, self.options.conditions):
-            factors.setdefault(condition, self._factor(condition))
+            factors.setdefault(condition, self._named(self._factor(condition), condition))
         data = conform(data, flow, table.source, self.skipped)
-        origins = {name: tuple(self._columns(name)) for name in arrays if name not in self.skipped}
+        coded = {c: dict(table.labels[c]) for c in used if c in table.labels and c not in factors}
         stan = StanModel(self.bare.program, self.bare.code, data)
-        return BoundProgram(stan, factors, levels, labels, origins)
+        return BoundProgram(
+            stan, factors, levels, labels, origins, coded, rows_given - len(table.lines)
+        )
 
     def _columns(self, name: str) -> list[str]:
         if name not in self.options.columns and self.table.find(name) is None:
@@ -239,7 +249,17 @@ class _Binder:
 
     def _order(self, column: str) -> Sequence[str]:
         listed = self.options.levels.items()
-        return next((levels for key, levels in listed if self.table.find(key) == column), ())
+        stated = next((levels for key, levels in listed if self.table.find(key) == column), ())
+        codes = {label: code for code, label in self.table.labels.get(column, {}).items()}
+        if not stated and column in self.table.orders and self.table.frame[column].dtype != float:
+            present = set(self.table.cells[column])
+            return [level for level in self.table.orders[column] if level in present]
+        return [codes.get(level, level) for level in stated]
+
+    def _named(self, factor: Factor, column: str) -> Factor:
+        """Codes keep their positions, and take the file's labels if those tell them apart."""
+        names = tuple(self.table.labels.get(column, {}).get(code) or code for code in factor.levels)
+        return Factor(names, factor.codes) if len(set(names)) == len(names) else factor
 
     def _factor(self, column: str) -> Factor:
         return factor_of(self.table.text(column), self._order(column), column)

@@ -38,7 +38,8 @@ def complete(
         return LoadedFit(fit, Consistency(missing=missing))
     described = replace(
         fit,
-        model=describe(stan),
+        model=replace(describe(stan), dropped=bound.dropped),
+        value_labels=bound.value_labels,
         levels=variable_levels(bound),
         labels={**bound.labels, **fit.labels},
         groupings=_groupings(bound),
@@ -57,7 +58,9 @@ def complete(
     if comparison.mismatch and not trusted:
         return LoadedFit(fit, comparison)
     if normalised := _normalised(deriver):
-        described = replace(described, model=describe(stan, normalised))
+        described = replace(
+            described, model=replace(describe(stan, normalised), dropped=bound.dropped)
+        )
     gaps: Gaps = {}
     derived = derive(described, bound, deriver, seed, gaps)
     expected = expectations(derived, bound, workers)

@@ -2,16 +2,19 @@
 
 import codecs
 import csv
+import io
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
 from bayesreport.backends.stan.csv_header import Header, run_settings
 from bayesreport.errors import ReportError
+from bayesreport.files import is_gzipped, read_bytes
 from bayesreport.fits.columns import fit_from_columns, refuse_repeated_chains
 from bayesreport.fits.draws import Draws, Key
 from bayesreport.fits.fit import Fit, Settings
@@ -31,6 +34,7 @@ class _Chain:
     header: Header
     columns: list[str]
     rows: list[_Row]
+    opened: Callable[[], BinaryIO]
 
 
 def stan_key(column: str) -> Key:
@@ -40,8 +44,7 @@ def stan_key(column: str) -> Key:
 
 def is_stan_csv(path: Path) -> bool:
     """Whether a file opens with Stan's comments or its first columns."""
-    with path.open("rb") as handle:
-        start = handle.read(4096).removeprefix(codecs.BOM_UTF8).lstrip()
+    start = read_bytes(path, 4096).removeprefix(codecs.BOM_UTF8).lstrip()
     if start.startswith(b"#"):
         return bool(re.search(rb"stan_version|method ?=|num_samples|\nlp__,", start))
     return start.startswith(b"lp__,accept_stat__") and b".chain" not in start
@@ -77,7 +80,10 @@ def _scan(path: Path) -> _Chain:
     columns: list[str] = []
     rows: list[_Row] = []
     adapted_at, offset, line = None, 0, b""
-    with path.open("rb", buffering=1 << 20) as handle:
+    opened: Callable[[], BinaryIO] = partial(path.open, "rb", buffering=1 << 20)  # type: ignore[assignment]
+    if is_gzipped(path):
+        opened = partial(io.BytesIO, read_bytes(path))
+    with opened() as handle:
         for number, line in enumerate(handle, 1):
             text = line.removeprefix(codecs.BOM_UTF8).lstrip()
             if text.startswith(b"#"):
@@ -93,7 +99,7 @@ def _scan(path: Path) -> _Chain:
         raise ReportError(f"{path} has a header but no draws. Did the sampler stop with an error?")
     if rows[-1].offset + rows[-1].size == offset and line.count(b",") + 1 < len(columns):
         raise ReportError(f"{path} is cut off in the middle of line {rows[-1].line}.")
-    return _Chain(header, columns, _retained(header, rows, adapted_at))
+    return _Chain(header, columns, _retained(header, rows, adapted_at), opened)
 
 
 def _retained(header: Header, rows: list[_Row], adapted_at: int | None) -> list[_Row]:
@@ -140,7 +146,7 @@ def _fill(target: Floats, chain: _Chain) -> None:
 
     def work(block: slice) -> None:
         rows, lines = chain.rows[block], []
-        with path.open("rb") as handle:
+        with chain.opened() as handle:
             for row in rows:
                 handle.seek(row.offset)
                 lines.append(handle.read(row.size))

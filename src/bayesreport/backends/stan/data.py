@@ -26,9 +26,8 @@ def conform(
             found[name] = data[name]
             continue
         try:
-            given = np.asarray(data.get(name, []))
-            values = given.astype(float)
-            if given.dtype == object and np.isnan(values).any():
+            values = np.asarray(data.get(name, [])).astype(float)
+            if np.isnan(values).any() and not flow.tests_for_nan:
                 raise ReportError(f"{source}: {name} has missing values, which Stan cannot take.")
         except (ValueError, TypeError):
             raise ReportError(f"{source}: {name} is not a rectangular array of numbers.") from None

@@ -19,7 +19,7 @@ def bind_program(path: Path, data: Any, options: DataTable, outcomes: bool = Tru
     bare = StanModel(*read_program(path), {})
     if data is not None:
         name = str(data) if isinstance(data, str | Path) else "The data"
-        return bind(bare, load_data(data, options.decimal), options, name, outcomes)
+        return bind(bare, load_data(data, options), options, name, outcomes)
     return data_beside(bare, path.parent, options, outcomes)
 
 

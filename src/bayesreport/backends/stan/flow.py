@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from bayesreport.language import syntax as s
+from bayesreport.language.printer import show_program
 from bayesreport.language.syntax import Expr, Guard
 
 RANDOM = "<random>"
@@ -63,6 +64,11 @@ class Flow:
             self.types[variable] = statement.type
         if value is not None:
             self.definitions[variable].append(Definition(target, op, value, guards, statement))
+
+    @property
+    def tests_for_nan(self) -> bool:
+        """Whether the program may itself deal with missing values."""
+        return "is_nan" in show_program(self.program)
 
     def sole_value(self, variable: str) -> Expr | None:
         """The value of a variable that is assigned once, whole and unconditionally."""

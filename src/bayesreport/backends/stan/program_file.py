@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
+from bayesreport.backends.stan.binding import bind
 from bayesreport.backends.stan.data import conform
 from bayesreport.backends.stan.describe import describe
 from bayesreport.backends.stan.design import StanDesign
@@ -17,9 +18,10 @@ from bayesreport.language.parser import read_program
 from bayesreport.language.printer import show_program
 from bayesreport.language.syntax import declared
 from bayesreport.model.description import Model
-from bayesreport.project.data import read_json
+from bayesreport.project.data import load_data
 from bayesreport.project.inputs import Inputs
 from bayesreport.project.schema import DataTable
+from bayesreport.tables.dataset import Dataset
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,11 @@ class ProgramFile:
 
     def describe(self, data: Path | None) -> Model:
         """Priors, likelihood and equations."""
-        if data and data.suffix.lower() != ".json":
-            return describe(bind_program(self.path, data, DataTable()).stan)
+        source = load_data(data) if data else {}
+        if isinstance(source, Dataset):
+            return describe(bind(self._bare, source, DataTable(), str(data)).stan)
         bare = self._bare
-        values = conform(read_json(data), bare.flow, str(data), set(bare.flow.data)) if data else {}
+        values = conform(source, bare.flow, str(data), set(bare.flow.data)) if data else {}
         return describe(StanModel(bare.program, bare.code, values))
 
     def design(self, inputs: Inputs) -> StanDesign:

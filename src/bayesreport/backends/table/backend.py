@@ -3,7 +3,7 @@
 from bayesreport.backends.protocol import Backend, Format
 from bayesreport.backends.table.reader import is_draws_table, read_draws_table
 
-_NAME = "a table of draws with a chain column"
+_NAME = "a table of draws with a chain column or with --chains"
 
 
 class DrawsTable(Backend):

@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from bayesreport import limits
+from bayesreport.backends.table.layouts import is_mplus, mplus_columns, widened
 from bayesreport.errors import ReportError
+from bayesreport.files import is_gzipped, kind_of, read_bytes
 from bayesreport.fits.columns import fit_from_columns, refuse_repeated_chains
 from bayesreport.fits.draws import Draws, Key
-from bayesreport.fits.fit import Fit, Settings
+from bayesreport.fits.fit import Fit, Settings, Software
 from bayesreport.stats.arrays import Floats, Ints
 from bayesreport.tables.dataset import simplified
 from bayesreport.tables.delimited import read_table
@@ -61,10 +63,12 @@ def is_draws_table(path: Path) -> bool:
     """A table that has a column for the chain or the iteration, unlike a table of data."""
     if path.suffix.lower() in (".parquet", ".pq"):
         return True
-    with path.open("rb") as handle:
-        head = b"".join(handle.readline(1 << 24) for _ in range(8))
-    return path.suffix.lower() in (".csv", ".tsv", ".txt", ".tab") and bool(
-        _MARK.search(head.removeprefix(b"\xef\xbb\xbf"))
+    if kind_of(path) not in (".csv", ".tsv", ".txt", ".tab"):
+        return is_mplus(path)
+    head = b"\n".join(read_bytes(path, 1 << 22).split(b"\n", 8)[:8])
+    # The names that are sought are the same in every encoding, but for UTF-16's zeros.
+    return bool(_MARK.search(head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe"))) or is_mplus(
+        path
     )
 
 
@@ -73,7 +77,10 @@ def _columns(path: Path) -> dict[str, Floats]:
     import pyarrow as pa
     from pyarrow import csv, parquet
 
+    if is_mplus(path):
+        return mplus_columns(path)
     packed = path.suffix.lower() in (".parquet", ".pq")
+    source = pa.py_buffer(read_bytes(path)) if is_gzipped(path) else path
     try:
         if packed:
             file = parquet.ParquetFile(path)
@@ -81,13 +88,13 @@ def _columns(path: Path) -> dict[str, Floats]:
                 raise ReportError(
                     f"{path} expands past the limit of {limits.EXPANDED_BYTES / 1e9:.0f} GB."
                 )
-        table = file.read() if packed else csv.read_csv(path, csv.ReadOptions(block_size=1 << 25))
+        table = file.read() if packed else csv.read_csv(source, csv.ReadOptions(block_size=1 << 25))
         names = [name.strip() for name in table.column_names]
         kept = [i for i, name in enumerate(names) if name and not name.startswith("__index")]
         clean = (
             len(set(names)) == len(names)
             and len(kept) > 1
-            and not any(c.null_count for c in table.columns)
+            and any(not table.column(i).null_count for i in kept)
         )
         if packed or clean:
             return {
@@ -99,6 +106,8 @@ def _columns(path: Path) -> dict[str, Floats]:
                 f"{path} is not a Parquet table of numbers: {str(error)[:200]}"
             ) from None
     text = read_table(path)
+    if wide := widened(text):
+        return wide
     columns = {}
     for name, cells in text.cells.items():
         words = any(cells) and all(
@@ -176,17 +185,22 @@ def _retained(columns: dict[str, Floats], chains: list[Ints], path: Path) -> lis
     return chains
 
 
-def _chains(path: Path) -> tuple[list[str], list[Floats]]:
+def _chains(path: Path, stacked: int | None) -> tuple[list[str], list[Floats]]:
     columns = _under_stan_names(_columns(path))
     if ".log_weight" in columns:
         raise ReportError(f"{path} holds weighted draws. Resample them first.")
     if not columns or not (count := len(next(iter(columns.values())))):
         raise ReportError(f"{path} holds no draws.")
-    if not _named(columns, ("chain", *_ORDER)) and "lp__" not in columns:
+    if not _named(columns, ("chain", *_ORDER)) and "lp__" not in columns and not stacked:
         raise ReportError(
-            f"{path} has no chain or iteration column, so it is not a table of draws."
+            f"{path} has no chain or iteration column. If it holds draws, give --chains."
         )
-    chain = next(map(columns.pop, _named(columns, ("chain",))), np.ones(count))
+    if not _named(columns, ("chain",)) and count % (stacked or 1):
+        raise ReportError(
+            f"{path} has {count:,} rows, which {stacked} chains cannot share equally."
+        )
+    blocks = np.arange(count) * (stacked or 1) // count
+    chain = next(map(columns.pop, _named(columns, ("chain",))), blocks)
     chains = _retained(columns, [np.flatnonzero(chain == each) for each in np.unique(chain)], path)
     named = _named(columns, _ORDER)
     counters = [name for name in named if _counts(columns[name], chains)]
@@ -213,9 +227,9 @@ def _chains(path: Path) -> tuple[list[str], list[Floats]]:
     return list(kept), [values[:, own[np.argsort(order[own])]] for own in chains]
 
 
-def read_draws_table(paths: Sequence[Path]) -> Fit:
-    """One file with all the chains, or several files with the same columns."""
-    tables = [_chains(path) for path in paths]
+def read_draws_table(paths: Sequence[Path], stated: int | None = None) -> Fit:
+    """One file or several. With no chain column, the `stated` chains follow one another."""
+    tables = [_chains(path, stated and max(1, stated // len(paths))) for path in paths]
     for path, (names, _) in zip(paths, tables, strict=True):
         if names != tables[0][0]:
             raise ReportError(
@@ -232,4 +246,5 @@ def read_draws_table(paths: Sequence[Path]) -> Fit:
     algorithm = (
         "nuts" if "treedepth__" in draws else "hamiltonian" if "divergent__" in draws else None
     )
-    return fit_from_columns(draws, Settings(algorithm=algorithm), str(paths[0]))
+    software = (Software("Mplus"),) if is_mplus(paths[0]) else ()
+    return fit_from_columns(draws, Settings(algorithm=algorithm, software=software), str(paths[0]))

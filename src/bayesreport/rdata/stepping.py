@@ -3,7 +3,7 @@
 from struct import Struct
 
 from bayesreport import limits
-from bayesreport.backends.r.objects import NULL, R
+from bayesreport.rdata.objects import NULL, R
 
 INTEGER = Struct(">i").unpack_from
 _TWO = Struct(">ii").unpack_from

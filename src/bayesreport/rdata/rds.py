@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from bayesreport import limits
-from bayesreport.backends.r.objects import NULL, R
-from bayesreport.backends.r.stepping import INTEGER, PAIRS, WIDTHS, WITHOUT_CONTENT, Stream
 from bayesreport.errors import ReportError
+from bayesreport.rdata.objects import NULL, R
+from bayesreport.rdata.stepping import INTEGER, PAIRS, WIDTHS, WITHOUT_CONTENT, Stream
 
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZ": bz2.open, b"\xfd7": lzma.open}
 _NUMBERS = {10: ">i4", 13: ">i4", 14: ">f8", 15: ">c16", 24: "u1"}

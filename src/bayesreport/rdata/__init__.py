@@ -1,0 +1,1 @@
+"""R's own files, read without R."""
