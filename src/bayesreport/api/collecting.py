@@ -62,7 +62,7 @@ def collect(
             A dictionary of those, by name, gives a `Paper`, as does a project with `[models]`.
         model: The path of a Stan program, or the live PyMC or Bambi model of the fit. For
             several fits, a dictionary by the same names.
-        data: Stan JSON or a table as a path, a dictionary, or a pandas frame.
+        data: The path of a file of data, a dictionary, or a pandas frame.
         project: A project whose labels, hypotheses and plan go with `fit`.
         refit: Make the longer run, the prior predictions and the prior variants.
         title: The study's title.

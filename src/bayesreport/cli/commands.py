@@ -27,7 +27,7 @@ Sources = Annotated[
     ),
 ]
 Model = Annotated[Path | None, typer.Option(metavar="FILE", help="The Stan program.")]
-Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Its data: Stan JSON, or a table.")]
+Data = Annotated[Path | None, typer.Option(metavar="FILE", help="Its data: a table, JSON or R’s.")]
 Refit = Annotated[
     bool, typer.Option("--refit", help="Sample the longer run and the prior variants.")
 ]

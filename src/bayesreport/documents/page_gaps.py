@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import takewhile
 from typing import Any
 
 _BLOCK = re.compile(r'(?<!</h[23]>\n)<(?:figure|div class="table short") id="([\w-]+)">')
@@ -34,7 +35,7 @@ def _floats(block: str) -> bool:
 
 
 def _loosened(page: str, name: str, blank: float) -> str:
-    """Figures and tables go below enough text, in their order. Failing that, a table may break."""
+    """Figures and tables go below enough text, in their order. Failing that, a table starts there."""
     head, mark, rest = page.partition(f'<div id="above-{name}">')
     blocks = _NEXT_BLOCK.split(mark + rest)
     end = filled = 0
@@ -47,7 +48,10 @@ def _loosened(page: str, name: str, blank: float) -> str:
             filled += _length(block)
             end = end if block.startswith("<h") else i
     if not end:
-        return page.replace(f'"table short" id="{name}"', f'"table long" id="{name}"')
+        floats = takewhile(_floats, blocks)
+        if table := next((block for block in floats if 'class="table' in block), ""):
+            blocks.remove(table)
+        return head + table.replace('"table short"', '"table long"') + "".join(blocks)
     return head + "".join([*sorted(blocks[:end], key=_floats), *blocks[end:]])
 
 

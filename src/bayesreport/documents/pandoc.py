@@ -80,18 +80,20 @@ def convert(
     )
 
 
-def column_widths(edition: Edition, table: parts.Table, room: int = 92) -> list[float]:
+def column_widths(
+    edition: Edition, table: parts.Table, room: int = 92, indent: int = 0
+) -> list[float]:
     """Shares of the text's width. No column is narrower than its longest word."""
     rows = [
         [edition.plain(cell) + pad for cell, pad in zip(row, pads, strict=True)]
         for row, pads in zip(table.rows, padding(table), strict=True)
         if len(row) == len(table.align)
     ]
-    least, most = [], []
+    least, most = list[int](), list[int]()
     for header, *cells in zip(map(edition.plain, table.header), *rows, strict=True):
         longest = max(len(word) for cell in (header, *cells) for word in cell.split(" "))
         # Short words, which are mostly digits or bold headings, are wide for their length.
-        least.append(3 + min(24, longest) + (5 <= longest <= 10))
+        least.append(3 + min(24, longest) + (5 <= longest <= 10) + indent * (not least))
         most.append(max(least[-1], 3 + max(map(len, cells), default=0)))
     wanted = [
         (b - a) ** 0.7 * (1 if align == "w" else 0.4)
@@ -132,6 +134,10 @@ class Tree(ABC):
     def pad(self, characters: str) -> list[Node]:
         """Blank space as wide as these characters."""
 
+    def widths(self, table: parts.Table) -> list[float]:
+        """Each column's share of the text's width."""
+        return column_widths(self.edition, table)
+
     def listing(self, code: str) -> list[Node]:
         """Source code."""
         return [node("CodeBlock", attributes(), code)]
@@ -160,9 +166,10 @@ class Tree(ABC):
                     else:
                         yield from self.special_inline(part) if part else words(piece)
 
-    def blocks(self) -> list[Node]:
-        """The document's body."""
-        return list(self._blocks(SyntaxTreeNode(MARKDOWN.parse(self.edition.document.body))))
+    def blocks(self, body: str | None = None) -> list[Node]:
+        """The document's body, or another arrangement of it."""
+        markdown = body or self.edition.document.body
+        return list(self._blocks(SyntaxTreeNode(MARKDOWN.parse(markdown))))
 
     def _blocks(self, parent: SyntaxTreeNode) -> Iterator[Node]:
         for child in parent.children:
@@ -217,7 +224,7 @@ class Tree(ABC):
         sides = (node("AlignRight" if align == "r" else "AlignLeft") for align in table.align)
         columns = [
             [side, node("ColWidth", width)]
-            for side, width in zip(sides, column_widths(self.edition, table), strict=True)
+            for side, width in zip(sides, self.widths(table), strict=True)
         ]
         body = [row(cells, pads) for cells, pads in zip(table.rows, padding(table), strict=True)]
         head = [attributes(), [row(table.header, [""] * len(table.header))]]

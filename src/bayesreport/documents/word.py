@@ -11,14 +11,18 @@ from string import Template
 from bayesreport.documents import parts
 from bayesreport.documents.edition import Edition
 from bayesreport.documents.html import data_url
-from bayesreport.documents.pandoc import Node, Tree, attributes, convert, node, words
+from bayesreport.documents.pandoc import Node, Tree, attributes, column_widths, convert, node, words
 from bayesreport.documents.templating import TEMPLATES
+from bayesreport.documents.word_flow import flowed
 from bayesreport.project.schema import Output
 
 _PAGES = {"a4": (11906, 16838), "letter": (12240, 15840)}
 _REFERENCE = TEMPLATES / "word"
 _STYLED = re.compile(rb'<w:pStyle w:val="Compact" ?/>')
+_MARGIN = 1361
 _SHORT_TABLE = 20
+_MOST_COLUMNS = 8
+"""A table with more is set in smaller type."""
 
 
 def _styled(style: str, content: list[Node], id: str = "") -> Node:
@@ -38,6 +42,10 @@ class _WordTree(Tree):
             line.replace("\\mathit{", "\\textit{").replace("\\mathrm{", "\\text{") for line in lines
         )
         return [node("Para", [node("Math", node("DisplayMath"), line)]) for line in named]
+
+    def widths(self, table: parts.Table) -> list[float]:
+        crowded = len(table.align) > _MOST_COLUMNS
+        return column_widths(self.edition, table, 92 + 12 * crowded, 6 * crowded)
 
     def pad(self, characters: str) -> list[Node]:
         return [node("Str", characters.replace("0", "\u2007").replace(".", "\u2008"))]
@@ -112,6 +120,10 @@ def _set_table(match: re.Match[bytes]) -> bytes:
     """Rows are indented under their headings. A short table stays on one page, with its note."""
     head, *rows = re.split(rb"(?=<w:tr>)", match[0])
     grouped = False
+    if head.count(b"<w:gridCol") > _MOST_COLUMNS:
+        rows = [
+            row.replace(b"<w:r><w:t", b'<w:r><w:rPr><w:sz w:val="17"/></w:rPr><w:t') for row in rows
+        ]
     for i, row in enumerate(rows):
         heading = b"<w:gridSpan" in row
         if grouped and not heading:
@@ -138,9 +150,11 @@ def to_word(edition: Edition, pngs: Mapping[str, bytes], output: Output) -> byte
     tree, page, buffer = _WordTree(edition, pngs, output), edition.document, io.BytesIO()
     byline = [_styled("Author", tree.inlines(page.byline))] if page.byline else []
     titles = {"title": tree.inlines(page.title), "subtitle": tree.inlines(page.subtitle)}
+    width, height = min(output.figure_width, 160) / 25.4 * 72, _PAGES[output.paper][1] - 2 * _MARGIN
+    body = flowed(edition, lambda figure: pngs[edition.file(figure)], width, height / 20)
     with tempfile.TemporaryDirectory() as scratch:
         _write_reference(reference := Path(scratch, "reference.docx"), output)
-        made = convert(byline + tree.blocks(), "docx", titles, f"--reference-doc={reference}")
+        made = convert(byline + tree.blocks(body), "docx", titles, f"--reference-doc={reference}")
     with zipfile.ZipFile(io.BytesIO(made)) as source, zipfile.ZipFile(buffer, "w") as target:
         for name in source.namelist():
             content = _finished(name, source.read(name))

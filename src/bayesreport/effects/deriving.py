@@ -35,6 +35,8 @@ def _obstacles(own: Expectation, hidden: Container[str]) -> dict[str, Reason]:
             found[name] = Reason("matrix_column")
         elif name in hidden:
             found[name] = Reason("may_be_people")
+        elif name in own.groupings:
+            found[name] = Reason("also_a_grouping")
         elif (count := column.nunique()) < 2:
             found[name] = Reason("one_value")
         elif is_factor(own, name) and count > MOST_LEVELS:

@@ -35,6 +35,8 @@ class Glossary:
     def _mention(self, variable: Variable) -> Mention:
         label, uses, levels = variable.label, variable.uses, variable.levels
         like = Mention(form="other", text=label, columns=uses, size=len(variable.suffixes))
+        if label.startswith("mmc("):  # Its columns are the members' values for one coefficient.
+            return replace(like, size=1)
         alone = len(uses) == 1
         if not levels:
             own = (
