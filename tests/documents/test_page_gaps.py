@@ -6,6 +6,7 @@ import pytest
 from pypdf import PdfReader
 
 from bayesreport.documents.pdf import to_pdfs
+from bayesreport.documents.word_flow import _Block, _placed
 
 pytestmark = pytest.mark.needs("pango")
 
@@ -39,3 +40,15 @@ def test_a_small_gap_is_left_alone():
     first, second, *_ = pages("table", 11)
     assert "row0" not in first
     assert "row0" in second
+
+
+def test_a_table_fills_the_gap_above_a_figure_where_no_text_is_left():
+    body = "\n".join([*["<p>text</p>"] * 5, BLOCKS["figure"], BLOCKS["table"], "<h2>End</h2>"])
+    assert "row0" in PdfReader(io.BytesIO(to_pdfs([STYLE + body])[0])).pages[0].extract_text()
+
+
+def test_in_word_text_and_a_short_table_go_before_a_figure_that_would_not_fit():
+    kinds = ["text", "figure", "figure", "table", "text", "section", "text"]
+    heights = [400, 350, 100, 100, 150, 30, 50]
+    blocks = [_Block(str(i), *each) for i, each in enumerate(zip(heights, kinds, strict=True))]
+    assert "".join(each.text for each in _placed(blocks, 700)) == "0341256"

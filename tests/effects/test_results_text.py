@@ -1,12 +1,15 @@
 """What the manuscript says of a regression, and what its figures plot."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import EXAMPLE, ROOT, SHARED, command, texts
+from support import EXAMPLE, ROOT, SHARED, command, loaded, texts
 
 import bayesreport
+from bayesreport.effects.deriving import _obstacles
+from bayesreport.results.effect_plots import _grid
 
 SEEDLINGS = EXAMPLE / "seedlings"
 COUNTS = ROOT / "tests/fixtures/brms/counts.rds"
@@ -154,3 +157,24 @@ def test_published_designs_read_as_studies(name, said):
     assert not re.search(
         r"of being (pos|neg)|`b_|advisable|fingerprint|proper prior|elpd|offset", text
     )
+
+
+def with_expectation(change):
+    fit = loaded([COUNTS]).fit
+    own = fit.expectations[0]
+    name = next(n for n in own.structure.predictors if own.rows[n].dtype == float)
+    return name, replace(fit, expectations=(change(own, name),))
+
+
+def test_a_curve_through_few_values_is_drawn_between_them():
+    def few(own, name):
+        values = np.resize([4.0, 6.0, 8.0], len(own.rows))
+        return replace(own, rows=own.rows.assign(**{name: values}))
+
+    name, fit = with_expectation(few)
+    assert {"4", "5", "7", "8"} < set(_grid(fit.expectations[0], name))
+
+
+def test_a_predictor_that_also_groups_has_no_effect():
+    name, fit = with_expectation(lambda own, name: replace(own, groupings={name: 3}))
+    assert _obstacles(fit.expectations[0], ())[name].key == "also_a_grouping"

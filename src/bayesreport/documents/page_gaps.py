@@ -35,7 +35,7 @@ def _floats(block: str) -> bool:
 
 
 def _loosened(page: str, name: str, blank: float) -> str:
-    """Figures and tables go below enough text, in their order. Failing that, a table starts there."""
+    """Figures and tables go below enough text, in their order. Failing that, a table breaks."""
     head, mark, rest = page.partition(f'<div id="above-{name}">')
     blocks = _NEXT_BLOCK.split(mark + rest)
     end = filled = 0

@@ -25,6 +25,7 @@ def labels_of(project: Project, measured: Measurements) -> Labels:
         measured.effects,
         measured.shares,
         measured.known_errors,
+        measured.effect_units,
     )
     covered = (
         {p.parameter: p.covers for p in measured.model.priors if p.covers} if measured.model else {}

@@ -1,7 +1,7 @@
 """Phrases for a regression's parameters and for effects. The words are in `terms.toml`."""
 
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from importlib.resources import files
@@ -31,6 +31,7 @@ class TermNames:
     listed_effects: Sequence[Effect] = ()
     shares: Sequence[Share] = ()
     known_errors: bool = False
+    units: Mapping[str, str | None] = field(default_factory=dict)
 
     @cached_property
     def terms(self) -> dict[str, Term]:
@@ -129,6 +130,9 @@ class TermNames:
     def _effect(self, effect: Effect) -> str:
         own, name = self.columns, effect.predictor or ""
         kind: str = effect.kind if name else "pooled" if self.known_errors else "overall"
+        outcome = own.text(effect.outcome)
+        if kind == "overall" and self.units.get(effect.name) and effect.category is None:
+            kind, outcome = "probability", own.note(effect.outcome).levels.get("1", outcome)
         if effect.given_reference is not None:
             kind = (
                 ("step" + "_ratio" * effect.null)
@@ -142,7 +146,7 @@ class TermNames:
             "effects",
             kind,
             predictor=own.text(name),
-            outcome=own.text(effect.outcome),
+            outcome=outcome,
             at=own.at(name, effect.level or ""),
             reference=own.condition(name, effect.reference or "", named),
             step=own.per(name, effect.step or 1),

@@ -64,9 +64,11 @@ class Forest:
 
 def _grid(own: Expectation, name: str) -> list[str]:
     """Round values over a column's range, or its own values if it has few."""
-    column, count = own.rows[name], 40 if name in own.structure.curved else 12
-    if column.nunique() < 8 and not (own.opaque or name in own.structure.straight):
-        return [f"{each:z.6g}" for each in np.linspace(column.min(), column.max(), 13)]
+    column, bent = own.rows[name], not (own.opaque or name in own.structure.straight)
+    count = 40 if name in own.structure.curved or (bent and own.scale == "category") else 12
+    if bent and (column.nunique() < 8 or own.scale == "category"):
+        points = np.linspace(column.min(), column.max(), count + 1)
+        return [f"{each:z.10g}" for each in points]
     if column.nunique() <= count:
         return [level_name(float(each)) for each in sorted(column.unique())]
     unit = round_unit(np.ptp(column) / count) / 2

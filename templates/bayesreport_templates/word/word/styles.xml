@@ -41,7 +41,7 @@
   <w:pPr><w:keepLines/><w:spacing w:before="60" w:after="160"/></w:pPr>
   <w:rPr><w:rFonts w:ascii="Times New Roman" w:hAnsi="Times New Roman" w:cs="Times New Roman"/><w:sz w:val="18"/></w:rPr></w:style>
 <w:style w:type="paragraph" w:styleId="Bibliography"><w:name w:val="Bibliography"/><w:basedOn w:val="Normal"/><w:qFormat/>
-  <w:pPr><w:spacing w:before="0" w:after="80"/><w:ind w:left="425" w:hanging="425"/></w:pPr>
+  <w:pPr><w:keepLines/><w:spacing w:before="0" w:after="80"/><w:ind w:left="425" w:hanging="425"/></w:pPr>
   <w:rPr><w:rFonts w:ascii="Times New Roman" w:hAnsi="Times New Roman" w:cs="Times New Roman"/><w:sz w:val="21"/></w:rPr></w:style>
 <w:style w:type="character" w:customStyle="1" w:styleId="Placeholder"><w:name w:val="Placeholder"/>
   <w:rPr><w:shd w:val="clear" w:color="auto" w:fill="FFF1B8"/></w:rPr></w:style>
