@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 from support import (
     MEAN_DATA,
+    MEAN_MODEL,
     ROOT,
     analysis_of,
     autoregressive,
@@ -257,3 +258,12 @@ def test_reweighted_variants_inherit_the_caution_of_the_main_fit(tmp_path):
     assert {run.method for run in found.record.measured.runs.values()} == {"importance"}
     assert "share the sampling problems of the main fit" in texts(found)["manuscript"]
     assert "called for caution" in texts(found)["appendix"]
+
+
+def test_a_failed_fit_names_no_empty_prior(tmp_path):
+    code = MEAN_MODEL.replace("real mu;", "real mu; real<lower=0> s;").replace("(mu, 1)", "(mu, s)")
+    (tmp_path / "m.stan").write_text(code)
+    stuck = np.random.default_rng(0).normal(np.arange(4)[:, None], 0.1, (4, 200))
+    fit = fit_of({"mu": stuck, "s": np.exp(stuck)})
+    text = texts(bayesreport.collect(fit, model=tmp_path / "m.stan", data=MEAN_DATA))["manuscript"]
+    assert ("cannot be relied on" in text, "``" in text) == (True, False)

@@ -87,3 +87,10 @@ def test_the_example_projects_effects_equal_its_formulas():
     assert ends(report, "mean_state_cond[-0.5]") == summary(bodily)
     new, theirs = ends(report, "difference_state_cond_new[0.5]"), draws["new_difference"]
     assert new == pytest.approx(np.quantile(theirs, [0.5, 0.025, 0.975]), abs=0.07)
+
+
+@pytest.mark.parametrize("gap", [0, 20])
+def test_arms_that_do_not_overlap_are_called_an_extrapolation(tmp_path, table, gap):
+    rows = table.assign(x=table.x + gap * table.treated)
+    report, _ = fitted(tmp_path, rows, "a + b * x + c * treated")
+    assert ("are extrapolations" in texts(report)["manuscript"]) == bool(gap)

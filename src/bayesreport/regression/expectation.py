@@ -75,9 +75,14 @@ def _structure(response: Response, rows: Rows) -> Structure:
         response.family == "lognormal" and link == "identity"
     )
     plain &= not response.family.startswith("hurdle") and not response.categories
+    # Under multiple membership, a new observation could have any number of new groups.
+    shared = any(each.grouping.weights for each in deviations)
+    groups: tuple[Groups, ...] = (
+        ("typical", "observed") if shared else ("typical", "observed", "new")
+    )
     return Structure(
         predictors=tuple(names),
-        groups=("typical", "observed", "new") if deviations else (None,),
+        groups=groups if deviations else (None,),
         discrete=frozenset(levelled | steps),
         straight=frozenset(set(names) - curved - set().union(*crossed) if plain else ()),
         curved=frozenset(curved),

@@ -73,6 +73,8 @@ class Findings:
     straight: tuple[str, ...]
     unobserved: tuple[tuple[str, str], ...]
     """Pairs of interacting factors, some of whose combinations do not occur."""
+    apart: Mapping[str, str]
+    """For a factor, a numeric predictor on which two of its levels do not overlap."""
     blocks: tuple[Block, ...]
     plots: tuple[Plot, ...]
     forest: Forest | None
@@ -194,6 +196,16 @@ def _unobserved(own: Expectation) -> Iterator[tuple[str, str]]:
                 yield term[0], term[1]
 
 
+def _apart(own: Expectation, told: list[str]) -> Iterator[tuple[str, str]]:
+    numeric = [name for name in own.structure.predictors if not is_factor(own, name)]
+    for name in (name for name in told if name not in numeric):
+        for other in numeric:
+            ends = own.rows.groupby(name, observed=True)[other].agg(["min", "max", "size"])
+            if (ends := ends[ends["size"] >= 5])["min"].max() > ends["max"].min():
+                yield name, other
+                break
+
+
 def findings_of(analysis: Analysis) -> Iterator[Findings]:
     """One for each outcome that has an expected value."""
     for own in analysis.fit.effects.expectations:
@@ -218,6 +230,7 @@ def findings_of(analysis: Analysis) -> Iterator[Findings]:
             within=within,
             straight=tuple(sorted(structure.straight)),
             unobserved=tuple(_unobserved(own)),
+            apart=dict(_apart(own, told)),
             blocks=blocks,
             plots=tuple(plots(listing, told, analysis)),
             forest=forest(own, analysis),
