@@ -94,3 +94,14 @@ def test_arms_that_do_not_overlap_are_called_an_extrapolation(tmp_path, table, g
     rows = table.assign(x=table.x + gap * table.treated)
     report, _ = fitted(tmp_path, rows, "a + b * x + c * treated")
     assert ("are extrapolations" in texts(report)["manuscript"]) == bool(gap)
+
+
+def test_wild_predictions_get_no_r2(tmp_path, table):
+    report, _ = fitted(tmp_path, table, "a + 100 * x + 0.001 * (b * x + c * treated)")
+    assert (report.evidence["r2"], "accounted for" in texts(report)["manuscript"]) == (None, False)
+
+
+@pytest.mark.parametrize(("mean", "idle"), [("a + b * x", True), ("a + b * x + c", False)])
+def test_a_parameter_that_the_data_cannot_inform_is_said_to_be_so(tmp_path, table, mean, idle):
+    report, _ = fitted(tmp_path, table, mean)
+    assert ("Nothing links `c` to the likelihood" in texts(report)["manuscript"]) == idle

@@ -96,6 +96,8 @@ class OutcomeFit:
     categories: tuple[str, ...]
     observations: int
     replicates: int
+    lost: int
+    """The replicated data sets that were not finite."""
     derived: bool
     recensored: bool
     circular: bool
@@ -248,6 +250,7 @@ def _examine(analysis: Analysis, outcome: Outcome, outcomes: int) -> OutcomeFit 
         categories=outcome.categories,
         observations=len(observed),
         replicates=values.shape[1],
+        lost=outcome.replicated.shape[1] - len(finite),
         derived=outcome.derived,
         circular=is_circular(analysis.fit.model, outcome.name),
         recensored=outcome.recensored,

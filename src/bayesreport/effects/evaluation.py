@@ -72,10 +72,13 @@ def explained(expectation: Expectation, draws: Draws) -> Floats:
     """R² from the residuals, with each row in its own group (Gelman et al., 2019)."""
     groups: Groups = "observed" if "observed" in expectation.structure.groups else None
     trials = 1 if expectation.trials is None else expectation.trials[:, None]
-    found = []
+    found, residual = [], []
     for piece in expectation.predict(expectation.rows, draws, groups):
         fitted = piece[0] * trials
         with np.errstate(all="ignore"):
             signal, noise = fitted.var(axis=0), (expectation.observed[:, None] - fitted).var(axis=0)
             found.append(signal / (signal + noise))
-    return np.concatenate(found)
+            residual.append(noise)
+    # Predictions far from the data give an R² near one half, which would mean nothing.
+    wild = np.median(np.concatenate(residual)) > 2 * expectation.observed.var()
+    return np.where(wild, np.nan, np.concatenate(found))

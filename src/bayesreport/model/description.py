@@ -163,6 +163,8 @@ class Model:
     """The variables that the sampler moves, less those with elements fixed by a constraint."""
     main: tuple[str, ...] = ()
     """The variables that a reader most likely wants, in order."""
+    uninformed: tuple[str, ...] = ()
+    """The parameters that nothing links to the likelihood."""
     reported_as: dict[str, str] = field(default_factory=dict)
     """The variable that a reader sees in place of each that is only a form for the sampler."""
     unclassified: tuple[str, ...] = ()

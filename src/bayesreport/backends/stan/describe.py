@@ -68,6 +68,28 @@ def _main(stan: StanModel, priors: tuple[Prior, ...]) -> tuple[str, ...]:
     return tuple(dict.fromkeys(main))
 
 
+def _uninformed(stan: StanModel) -> tuple[str, ...]:
+    flow, reached = stan.flow, set[str]()
+    links = [
+        {name, *flow.parameters_of(*(value for _, value in type.bounds))}
+        for name, type in flow.parameters.items()
+    ]
+    for term in stan.terms:
+        own = (
+            (term.density.subject, *term.density.args, *term.density.truncation)
+            if term.density
+            else ()
+        )
+        links.append(set(flow.parameters_of(term.value, *own, *term.conditions)))
+        # Whatever is not a plain prior of fixed numbers may bring in the data.
+        if term.kind != "prior" or flow.data_of(*own, *term.conditions):
+            reached |= links[-1]
+    while more := [each for each in links if each & reached and each - reached]:
+        reached.update(*more)
+    plain = reached and "reject" not in stan.code and "jacobian" not in stan.code
+    return tuple(name for name in flow.parameters if plain and name not in reached)
+
+
 def describe(stan: StanModel, normalised: Collection[str] = ()) -> Model:
     """Priors, likelihood, equations and structure. `normalised` is as for `with_exactness`."""
     flow, every = stan.flow, with_exactness(stan, read_priors(stan), normalised)
@@ -88,5 +110,6 @@ def describe(stan: StanModel, normalised: Collection[str] = ()) -> Model:
             if type.base not in _WITH_FIXED_ELEMENTS and stan.constants.shape(type) != (1,)
         ),
         main=_main(stan, priors),
+        uninformed=_uninformed(stan),
         unclassified=tuple(dict.fromkeys(term.text for term in stan.unclassified)),
     )
