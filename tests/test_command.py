@@ -69,8 +69,9 @@ def test_without_pango_the_other_formats_are_written(tmp_path, monkeypatch):
     (tmp_path / "weasyprint.py").write_text("raise OSError('cannot load library pango')")
     monkeypatch.setenv("PYTHONPATH", str(tmp_path))
     files = write_chains(tmp_path / "fit", {"a": np.random.default_rng(0).normal(size=(2, 50))})
-    done = command("build", *files, "-o", tmp_path / "out", "--format", "pdf,md")
+    done = command("build", *files, "-o", tmp_path / "out")
     assert done.returncode == 0
+    assert command("build", *files, "-o", tmp_path / "out", "--format", "pdf,md").returncode == 2
     assert "apt install libpango" in done.stderr
     assert (tmp_path / "out" / "appendix.md").exists()
     assert not (tmp_path / "out" / "appendix.pdf").exists()

@@ -142,7 +142,9 @@ EDITS = {
     "checks.effect_priors.status": lambda e: effect_priors(e).update(
         status="not_run", why="no_runs"
     ),
-    "checks.effect_priors.variants.priors-1": lambda e: effect_priors(e)["variants"].clear(),
+    "checks.effect_priors.variants.priors-1": lambda e: effect_priors(e).update(
+        variants=[v for v in effect_priors(e)["variants"] if v["run"] != "priors-1"]
+    ),
     "plan.1.date": lambda e: e["plan"][0].update(date="2020-01-01"),
     "plan": lambda e: e.update(plan=None),
 }

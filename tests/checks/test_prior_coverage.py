@@ -219,7 +219,7 @@ def test_priors_that_were_all_wide_are_named_beside_others_that_were_not(tmp_pat
     x = rng.normal(size=100)
     data = {"N": 100, "x": x.tolist(), "y": (5 + x / 2 + rng.normal(size=100)).tolist()}
     text = texts(report(tmp_path, code, data))["manuscript"]
-    assert "not tested for `a`: every variant was about ten or more times as wide" in text
+    assert "For `a`, we tried only wide priors (roughly ten or more times as wide" in text
 
 
 def test_a_centred_intercept_that_the_fit_does_not_store_is_seen_to_have_wide_priors():

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import EXAMPLE, ROOT, SHARED, command, loaded, texts
+from support import EXAMPLE, ROOT, SHARED, command, fit_of, loaded, texts
 
 import bayesreport
 from bayesreport.effects.deriving import _obstacles
@@ -178,3 +178,16 @@ def test_a_curve_through_few_values_is_drawn_between_them():
 def test_a_predictor_that_also_groups_has_no_effect():
     name, fit = with_expectation(lambda own, name: replace(own, groupings={name: 3}))
     assert _obstacles(fit.expectations[0], ())[name].key == "also_a_grouping"
+
+
+def test_a_coefficient_that_shares_a_columns_name_does_not_take_its_label():
+    fit = fit_of({"cyl": np.random.default_rng(0).normal(size=(4, 250))})
+    settings = {"columns": {"cyl": {"label": "engine size", "unit": "cylinders"}}}
+    text = flat(bayesreport.collect(fit, settings=settings)).lower()
+    assert ("`cyl`" in text, "engine size" in text, "cylinders" in text) == (True, False, False)
+
+
+def test_a_predictor_with_only_a_varying_slope_is_told_for_the_observed_groups():
+    fit = loaded([ROOT / "tests/fixtures/brms/terms.rds"]).fit
+    leading = {each.outcome: each.structure.groups[0] for each in fit.expectations}
+    assert (leading["d"], leading["e"]) == ("typical", "observed")

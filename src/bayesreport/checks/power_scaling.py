@@ -55,7 +55,13 @@ def _candidates(analysis: Analysis, purpose: Purpose) -> tuple[list[str], list[s
         scales = {name for name in fit.log_prior if SCALE_NAME.search(name)}
         own = scales if purpose == "variance" else set(fit.log_prior) - scales
     mine = [name for name in fit.log_prior if name in own]
-    varying = [name for name in mine if np.ptp(fit.log_prior[name]) > 1e-12]
+    # On a Cholesky factor, the density of LKJ(1) varies only by its Jacobian.
+    uniform = {
+        each.variable
+        for each in (fit.model.priors if fit.model else ())
+        if each.family.startswith("lkj") and list(each.arguments.values()) == [1]
+    }
+    varying = [name for name in mine if name not in uniform and np.ptp(fit.log_prior[name]) > 1e-12]
     return [name for name in varying if name not in lower], [n for n in mine if n in lower]
 
 

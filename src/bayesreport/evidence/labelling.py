@@ -37,4 +37,5 @@ def labels_of(project: Project, measured: Measurements) -> Labels:
         measured.phrases,
         names,
         covered,
+        frozenset(measured.table.names),
     )

@@ -1,6 +1,6 @@
 """Readable names for quantities."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -26,18 +26,23 @@ class Labels:
     names: TermNames = field(default_factory=TermNames)
     covered: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """The quantities that each prior is of, where they have other names."""
+    sampled: Container[str] = ()
+    """The quantities. One that shares a column's name, as a coefficient may, is not that column."""
 
     @property
     def columns(self) -> Columns:
         """What the data's columns are called."""
         return Columns(self.project.columns, self.implied)
 
+    def _column_label(self, name: str) -> str | None:
+        return None if name in self.sampled else self.columns.note(name).label
+
     def _stated(self, name: str) -> str | None:
         about = self.project.quantities.get(name)
         noun = (self.names.phrase(name) or self.phrases.get(name) or "")[4:]
         if not (self.fenced.phrase(name) or "")[4:].startswith(FENCE):
             noun = noun[:1].upper() + noun[1:]
-        column = self.columns.note(name).label and self.columns.heading(name)
+        column = self._column_label(name) and self.columns.heading(name)
         return (about and about.label) or noun or column or self.implied.get(name)
 
     @cached_property
@@ -50,11 +55,7 @@ class Labels:
         about = self.project.quantities.get(name)
         if about and (about.phrase or about.label):
             return about.phrase
-        if (
-            own := self.fenced.phrase(name)
-            or self.phrases.get(name)
-            or self.columns.note(name).label
-        ):
+        if own := self.fenced.phrase(name) or self.phrases.get(name) or self._column_label(name):
             return own
         wholes = (
             (self.phrase(whole), place) for whole, place in self._wholes(name) if whole != name
@@ -106,7 +107,9 @@ class Labels:
 
     def titled(self, name: str) -> str:
         """The same with its unit, for an axis or a row."""
-        column = name not in self.names.terms and self.columns.unit(name)
+        column = (
+            name not in self.names.terms and name not in self.sampled and self.columns.unit(name)
+        )
         unit = self.project.about(name).unit or column or None
         unit = "%" if unit == "percent" else unit
         return f"{self.text(name)} ({unit})" if unit else self.text(name)

@@ -77,9 +77,11 @@ def _structure(response: Response, rows: Rows) -> Structure:
     plain &= not response.family.startswith("hurdle") and not response.categories
     # Under multiple membership, a new observation could have any number of new groups.
     shared = any(each.grouping.weights for each in deviations)
-    groups: tuple[Groups, ...] = (
-        ("typical", "observed") if shared else ("typical", "observed", "new")
-    )
+    groups: tuple[Groups, ...] = ("typical", "observed", "new")
+    groups = groups[:2] if shared else groups
+    # With no deviations, a predictor that has only a varying slope would be gone from the model.
+    if set(varying) - {name for term in terms for name in term}:
+        groups = ("observed",)
     return Structure(
         predictors=tuple(names),
         groups=groups if deviations else (None,),
