@@ -9,6 +9,8 @@ from support import EXAMPLE, ROOT, SHARED, command, fit_of, loaded, texts
 
 import bayesreport
 from bayesreport.effects.deriving import _obstacles
+from bayesreport.effects.listing import Listing
+from bayesreport.project.schema import EffectsTable
 from bayesreport.results.effect_plots import _grid
 
 SEEDLINGS = EXAMPLE / "seedlings"
@@ -173,6 +175,15 @@ def test_a_curve_through_few_values_is_drawn_between_them():
 
     name, fit = with_expectation(few)
     assert {"4", "5", "7", "8"} < set(_grid(fit.expectations[0], name))
+
+
+def test_a_polynomial_in_few_values_is_compared_at_those_values():
+    def few(own, name):
+        rows = own.rows.assign(**{name: np.resize([4.0, 6.0, 8.0], len(own.rows))})
+        return replace(own, rows=rows, structure=replace(own.structure, curved=frozenset([name])))
+
+    name, fit = with_expectation(few)
+    assert Listing(fit.expectations[0], EffectsTable()).levels(name) == ["4", "6", "8"]
 
 
 def test_a_predictor_that_also_groups_has_no_effect():

@@ -31,7 +31,11 @@ def values_of(column: pd.Series) -> dict[str, Any]:
 def is_factor(expectation: Expectation, name: str) -> bool:
     """A number with two values counts as one."""
     column = expectation.rows[name]
-    return not is_numeric(column) or name in expectation.structure.discrete or column.nunique() < 3
+    # A step along a curve through few values would carry many rows beyond the last of them.
+    most = 4 if name in expectation.structure.curved and not expectation.opaque else 2
+    return (
+        not is_numeric(column) or name in expectation.structure.discrete or column.nunique() <= most
+    )
 
 
 def round_unit(spread: float) -> float:
