@@ -244,3 +244,11 @@ def test_the_marginal_likelihood_is_the_integral(tmp_path):
     ]
     exact = np.logaddexp.reduce(terms) + np.log(step)
     assert report.evidence["marginal_likelihood"]["log"] == pytest.approx(exact, abs=0.1)
+
+
+def test_a_model_that_is_not_read_is_quoted_with_what_lies_outside_its_formula():
+    def change(stored):
+        stored["stan_function"].value[0] = "stan_gamm4"
+
+    (formula,) = read_r(FIXTURES / "rstanarm/weighted.rds", change).model.formulas
+    assert ", weights = " in formula

@@ -68,6 +68,24 @@ def test_k_fold_on_request(tmp_path):
     assert "for a new observation, by 3-fold cross-validation" in texts(report)["appendix"]
 
 
+def test_folds_on_dask_are_those_made_here(tmp_path):
+    from distributed import LocalCluster
+
+    (tmp_path / "m.stan").write_text(LINE)
+    data = {"N": 12, "x": np.arange(12) / 6, "y": np.cos(np.arange(12))}
+    settings = ONLY | {"cross_validation": {"folds": 3}}
+
+    def loo(cache, scheduler=None):
+        options = {"settings": settings, "cache": tmp_path / cache, "scheduler": scheduler}
+        report = bayesreport.collect(model=tmp_path / "m.stan", data=data, refit=True, **options)
+        return report.evidence["loo"]
+
+    options = {"threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
+    with LocalCluster(n_workers=1, **options) as cluster:
+        there = loo("there", cluster.scheduler_address)
+    assert (there["method"], there) == ("kfold", loo("here"))
+
+
 def test_leaving_out_a_group_predicts_a_new_one(tmp_path):
     code = """data { int N; int J; array[N] int site; vector[N] y; }
     parameters { real a; vector[J] u; }

@@ -26,6 +26,7 @@ FAMILIES = {
     "Gamma": ("gamma", "gamma", "shape"),
 }
 """For each, its name in print and in a regression, and its further parameter."""
+_BESIDE_THE_FORMULA = ("random", "strata", "weights", "offset", "subset")
 
 
 def is_generalised_linear(fit: R) -> bool:
@@ -93,7 +94,10 @@ def _group_prior(group: str, terms: list[Bracket]) -> Prior:
 def _model(fit: R, draws: Draws, terms: list[Bracket]) -> Model:
     formulas = (deparse(fit["formula"]),) * (fit["formula"].kind == "call")
     if not is_generalised_linear(fit):
-        return Model(formulas=formulas)
+        # Part of such a model may be outside its formula.
+        given = {name: argument(fit["call"], name) for name in _BESIDE_THE_FORMULA}
+        rest = "".join(f", {k} = {deparse(v)}" for k, v in given.items() if v.kind != "null")
+        return Model(formulas=tuple(each + rest for each in formulas))
     family, _, auxiliary = FAMILIES[fit["family"]["family"].first]
     binary = family == "binomial" and "dim" not in fit["y"].attributes
     weights = fit["weights"].value if len(set(fit["weights"].cells()) - {"1"}) else None
