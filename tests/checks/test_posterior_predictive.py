@@ -149,7 +149,7 @@ def test_a_value_outside_its_interval_is_disclosed_although_it_is_no_misfit():
         fit_of({"b": np.random.default_rng(0).normal(size=(4, 250))}, outcomes=(outcome,))
     )
     assert (
-        "no clear misfit for the one value of `y`, although it was 0.98"
+        "The one value of `y` lay outside its 95% predictive interval: it was 0.98"
         in texts(report)["manuscript"]
     )
 
